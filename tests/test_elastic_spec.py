@@ -1,6 +1,7 @@
 """The check against Elastic's specification stands in for a server, so it must be shown to tell good from bad."""
 
 import pytest
+
 from support import Unavailable
 from support.elastic_spec import VERSIONS, specifications
 

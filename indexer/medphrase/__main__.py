@@ -1,0 +1,3 @@
+from medphrase.cli.main import main
+
+main()

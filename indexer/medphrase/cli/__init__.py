@@ -1,0 +1,1 @@
+"""The `medphrase` command: a thin shell over the public API."""

@@ -1,0 +1,137 @@
+"""The commands. Results go to standard output and all else to standard error.
+
+Exit status: 0 done, 1 failed or partly failed, 2 wrong call or bad query.
+"""
+
+import errno
+import io
+import sys
+from typing import Any
+
+import click
+
+import medphrase
+from medphrase.cli import layouts, options
+from medphrase.cli.output import complain, show, warn
+from medphrase.medline.values import as_pmid
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a terminal that lacks Greek
+        try:
+            return super().invoke(ctx)
+        except medphrase.MedphraseError as error:
+            for message in error.errors if isinstance(error, medphrase.IncompleteIndexing) else [str(error)]:
+                complain(message)
+            ctx.exit(2 if isinstance(error, medphrase.UsageError) else 1)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            complain(f"{place}{error.strerror or error}. Put that right and run the command again: nothing is lost.")
+            ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="medphrase", prog_name="medphrase")
+def main() -> None:
+    """Index MEDLINE with scored keyphrases, and search and browse it by phrase.
+
+    A server's credentials come from MEDPHRASE_API_KEY, or MEDPHRASE_USERNAME and MEDPHRASE_PASSWORD; also
+    MEDPHRASE_CLOUD_ID and MEDPHRASE_CA_CERT.
+    """
+
+
+@main.command(epilog="Example: medphrase index baseline/ updatefiles/ review.nbib")
+@click.argument("paths", nargs=-1)
+@click.option("--rescore", is_flag=True, help="Choose every citation's keyphrases anew, from today's statistics.")
+@options.workers
+@options.common
+def index(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Create or update a library from MEDLINE files and folders."""
+    if not paths and not settings["rescore"]:
+        raise click.UsageError("Give at least one file or folder.")
+    try:
+        summary = medphrase.index(paths, **settings)
+    except medphrase.IncompleteIndexing as error:
+        if error.summary:
+            show(error.summary, layouts.summary, as_json)
+        raise
+    show(summary, layouts.summary, as_json)
+
+
+@main.command(epilog="Example: medphrase publish --server http://localhost:9200 --shards 3")
+@click.option("--shards", type=click.IntRange(1), help="Of the citations' index. [one for each 5 million citations]")
+@click.option("--replicas", type=click.IntRange(0), help="[one, if there is a second node]")
+@click.option("--rebuild", is_flag=True, help="Build new indexes even if the present ones could be updated.")
+@click.option("--replace", is_flag=True, help="Replace another medphrase library that has this index name.")
+@options.workers
+@options.common
+def publish(as_json: bool, **settings: Any) -> None:
+    """Put an existing library on a server."""
+    show(medphrase.publish(**settings), layouts.published, as_json)
+
+
+@main.command(epilog="Example: medphrase status --json")
+@options.common
+def status(as_json: bool, **place: Any) -> None:
+    """Show what the library holds."""
+    show(medphrase.open(**place).status(), layouts.status, as_json)
+
+
+@main.command(epilog="Example: medphrase get 33417889 33417890")
+@click.argument("pmids", nargs=-1, required=True)
+@options.common
+def get(pmids: tuple[str, ...], as_json: bool, **place: Any) -> None:
+    """Show citations by PMID."""
+    citations = medphrase.open(**place).get(pmids)
+    show(citations, layouts.citations, as_json)
+    found = {citation.pmid for citation in citations}
+    if missing := [pmid for pmid in pmids if as_pmid(pmid) not in found]:
+        complain(f"Not in the library: {', '.join(missing)}.")
+        sys.exit(1)
+
+
+@main.command(epilog="""Example: medphrase search '"hearing loss" AND (child OR infant) NOT mice'""")
+@options.query
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits.")
+@click.option("--sort", type=click.Choice(["relevance", "date"]), default="relevance", show_default=True)
+@options.common
+def search(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
+    """Find citations by words, "phrases", AND, OR and NOT. `*` is everything."""
+    result = medphrase.open(library, server=server, index_name=index_name).search(**request)
+    show(result, lambda found: layouts.hits(found, request["offset"]), as_json)
+
+
+@main.command(epilog="Example: medphrase facets deafness --phrase 'cochlear implants'")
+@options.query
+@options.common
+def facets(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
+    """Count the keyphrases, headings, years and journals of a query's hits."""
+    show(medphrase.open(library, server=server, index_name=index_name).facets(**request), layouts.facets, as_json)
+
+
+@main.command(epilog="Example: medphrase phrase 'central nervous system' 'central nervous'")
+@click.argument("texts", nargs=-1, required=True)
+@options.common
+def phrase(texts: tuple[str, ...], as_json: bool, **place: Any) -> None:
+    """Show strings' counts, variants and features. `-` reads them from standard input, one a line."""
+    given = [line for text in texts for line in (_input_lines() if text == "-" else [_as_text(text)])]
+    show(medphrase.open(**place).phrase(given), layouts.phrases, as_json)
+
+
+def _input_lines() -> list[str]:
+    content = sys.stdin.buffer.read()
+    text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    if "\ufffd" in text:
+        warn("Some of the input is not UTF-8, and won't be found. Save it as UTF-8.")
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _as_text(argument: str) -> str:
+    return argument.encode(errors="replace").decode()

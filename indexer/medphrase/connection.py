@@ -1,0 +1,78 @@
+"""Where the data is: an argument wins over the environment, and that over what the library remembers."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from medphrase.engines import credentials
+from medphrase.engines.base import PROJECTION, Engine, Layout, Publication
+from medphrase.errors import UsageError
+from medphrase.results import FileStatus
+from medphrase.store.folder import Folder
+from medphrase.store.manifest import FORMAT, Manifest, Target
+
+DEFAULT_LIBRARY = "medphrase-library"
+_INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,199}")
+
+
+@dataclass(frozen=True)
+class Place:
+    folder: Folder
+    target: Target
+    elasticsearch: Any = None  # the caller's own client
+
+
+def locate(library: str | os.PathLike[str] | None, server: Any, index_name: str | None) -> Place:
+    folder = Folder(Path(library or os.environ.get("MEDPHRASE_LIBRARY") or DEFAULT_LIBRARY).expanduser().absolute())
+    remembered = folder.read_manifest().target if folder.exists() else Target()
+    name = remembered.index_name if index_name is None else index_name
+    if not _INDEX_NAME.fullmatch(name):
+        raise UsageError(f"{name!r} can't be an index name. Use lower-case letters and digits, then also - _ and .")
+    if server is not None and not isinstance(server, str):
+        return Place(folder, Target(_borrow(server).url, name), server)
+    url = server or os.environ.get("MEDPHRASE_SERVER") or credentials.cloud_url() or remembered.server or "none"
+    return Place(folder, Target(None if url.lower() == "none" else credentials.checked_url(url), name))
+
+
+def connect(place: Place, threads: int = 1) -> Engine:
+    if place.target.server is None:
+        from medphrase.engines.embedded import EmbeddedEngine
+
+        return EmbeddedEngine(place.folder.path, threads)
+    from medphrase.engines.client import Client
+    from medphrase.engines.server import ServerEngine
+
+    client = Client.at(place.target.server) if place.elasticsearch is None else _borrow(place.elasticsearch)
+    return ServerEngine(client, place.target.index_name)
+
+
+def _borrow(elasticsearch: Any) -> Any:
+    from elastic_transport import AsyncTransport, Transport
+
+    from medphrase.engines.client import Client
+
+    transport = getattr(elasticsearch, "transport", None)
+    if not isinstance(transport, Transport) or isinstance(transport, AsyncTransport):
+        raise UsageError(f"A server is a URL or an elasticsearch.Elasticsearch, not {type(elasticsearch).__name__}.")
+    return Client.borrowed_from(elasticsearch)
+
+
+def publication_of(manifest: Manifest, layout: Layout | None = None) -> Publication:
+    """What an engine holds when it is up to date."""
+    return Publication(
+        format=FORMAT,
+        projection=PROJECTION,
+        library=manifest.library_id,
+        generation=manifest.generation,
+        change=manifest.history[-1],
+        snapshot=manifest.snapshot.name,
+        layout=layout or Layout(),
+        citations=manifest.citations,
+        phrases=manifest.phrases_by_floor.get(manifest.floor, 0),
+        total_words=manifest.total_words,
+        floor=manifest.floor,
+        data_date=max((file.last_revised for file in manifest.files if file.last_revised), default=None),
+        files=tuple(FileStatus(file.name, file.citations, file.deletions) for file in manifest.files),
+    )

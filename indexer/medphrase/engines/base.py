@@ -1,0 +1,103 @@
+"""What an engine must do, and what goes in and out of it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from medphrase.engines.clauses import Clause
+from medphrase.errors import ServerError
+from medphrase.records import IndexedCitation
+from medphrase.results import FileStatus
+
+PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
+RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
+
+Role = Literal["citations", "phrases"]
+ROLES: tuple[Role, ...] = ("citations", "phrases")
+Entry = tuple[int, bytes | None]
+"""A document's id, and the document as the engine's encoder gave it; None to delete it."""
+Encoder = Callable[[Role, bytes], bytes]
+"""Prepares a document's JSON for loading. It runs in workers."""
+Counted = list[tuple[str, int]]
+
+
+class ServerDown(ServerError):
+    """No answer came."""
+
+
+class Layout(Struct, frozen=True):
+    """None leaves the choice to medphrase."""
+
+    shards: int | None = None
+    replicas: int | None = None
+
+    def over(self, earlier: "Layout") -> "Layout":
+        return Layout(self.shards or earlier.shards, earlier.replicas if self.replicas is None else self.replicas)
+
+
+class Publication(Struct, frozen=True, kw_only=True):
+    """The state of the library that an engine holds. It is recorded in the engine, after the documents are in."""
+
+    format: int
+    projection: int
+    library: str
+    generation: int
+    change: str  # that generation's name in the library's history
+    snapshot: str
+    layout: Layout
+    citations: int
+    phrases: int
+    total_words: int
+    floor: int
+    data_date: str | None
+    files: tuple[FileStatus, ...]
+
+
+class Phrase(Struct, frozen=True):
+    """A document of the side index."""
+
+    text: str  # normalised
+    written: str  # as it is usually written
+    key: str
+    words: int
+    occurrences: int
+    citations: int
+    f2: int
+    f3: int
+    f4: int
+    f5: int
+    f10: int
+    f11: int
+
+
+class Page(Struct, frozen=True):
+    total: int
+    hits: list[tuple[float, IndexedCitation]]
+
+
+class Engine(Protocol):
+    is_shared: bool  # whether another library could be published to the same place
+
+    def publication(self) -> Publication | None: ...
+
+    def encoder(self) -> Encoder: ...
+
+    def load(
+        self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
+    ) -> None:
+        """Apply the entries, then record the publication. In a rebuild, readers see the old indexes until the end."""
+
+    def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
+        """By BM25 on the words of `rank_by`, or without any by date. Of equal hits, the newer comes first."""
+
+    def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
+        """The total, and each field's commonest values with exact counts. Equal counts go by value."""
+
+    def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
+
+    def close(self) -> None: ...
+
+
+def commonest(counted: Iterable[tuple[str, int]], limit: int) -> Counted:
+    return sorted(counted, key=lambda row: (-row[1], row[0]))[:limit]

@@ -1,0 +1,50 @@
+"""Clauses as tantivy's query objects. Its own parser is never used: it ignores some of what it is given."""
+
+from collections.abc import Iterable, Sequence
+
+from tantivy import Occur, Query, Schema
+
+from medphrase.engines.base import RANKING_FIELDS
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
+from medphrase.engines.embedded_documents import analysers, own_name, text_fields
+
+
+def matching(schema: Schema, clause: Clause) -> Query:
+    def each(occur: Occur, clauses: Iterable[Clause]) -> list[tuple[Occur, Query]]:
+        return [(occur, matching(schema, inner)) for inner in clauses]
+
+    match clause:
+        case Everything():
+            return Query.all_query()
+        case Words(fields, words):
+            return Query.boolean_query([(Occur.Should, _words(schema, field, words)) for field in fields])
+        case Values("pmid", pmids):
+            return Query.term_set_query(schema, "id", [int(pmid) for pmid in pmids])
+        case Values(field, values):
+            return Query.term_set_query(schema, own_name(field), list(values))
+        case AllOf(clauses):
+            return Query.boolean_query(each(Occur.Must, clauses))
+        case AnyOf(clauses):
+            return Query.boolean_query(each(Occur.Should, clauses))
+        case Without(kept, dropped):
+            return Query.boolean_query(each(Occur.Must, [kept]) + each(Occur.MustNot, dropped))
+
+
+def ranked(schema: Schema, clause: Clause, words: Sequence[str]) -> Query:
+    scoring = [
+        (Occur.Should, Query.boost_query(Query.term_query(schema, field, stem, index_option="freq"), weight))
+        for field, weight in RANKING_FIELDS.items()
+        for stem in _terms(field, words)
+    ]
+    return Query.boolean_query([(Occur.Must, Query.const_score_query(matching(schema, clause), 0.0)), *scoring])
+
+
+def _terms(field: str, words: Sequence[str]) -> list[str]:
+    return analysers()[text_fields()[field]].analyze(" ".join(words))
+
+
+def _words(schema: Schema, field: str, words: Sequence[str]) -> Query:
+    terms = _terms(field, words)
+    if len(terms) == 1:  # a phrase query of one word panics
+        return Query.term_query(schema, own_name(field), terms[0], index_option="basic")
+    return Query.phrase_query(schema, own_name(field), list(terms))

@@ -1,0 +1,22 @@
+"""The index definitions in mappings/."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from medphrase.engines.base import Role
+
+
+def definition(role: Role) -> dict[str, Any]:
+    """A new copy, free to change."""
+    return dict(json.loads((files("medphrase_mappings") / f"{role}.json").read_bytes()))
+
+
+def fields(properties: dict[str, Any], prefix: str = "") -> dict[str, dict[str, Any]]:
+    """Each leaf's mapping, by its dotted path."""
+    leaves: dict[str, dict[str, Any]] = {}
+    for name, mapping in properties.items():
+        leaves |= (
+            fields(mapping["properties"], f"{prefix}{name}.") if "properties" in mapping else {prefix + name: mapping}
+        )
+    return leaves

@@ -1,0 +1,112 @@
+"""The server engine: Elasticsearch 8 or 9, or OpenSearch 2 or 3, through stock queries."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from medphrase.engines.base import Counted, Encoder, Entry, Page, Phrase, Publication, Role, commonest
+from medphrase.engines.clauses import Clause
+from medphrase.engines.client import Client, Refused, describe
+from medphrase.engines.server_indexes import Indexes
+from medphrase.engines.server_queries import matching, ranked
+from medphrase.errors import ServerError
+from medphrase.records import IndexedCitation
+
+_WINDOW = 10_000
+_VALUES_PER_LOOK_UP = 200
+_SHARD_SIZES = (2_000, 100_000)
+
+
+def _as_it_is(role: Role, source: bytes) -> bytes:
+    return source
+
+
+class ServerEngine:
+    is_shared = True
+
+    def __init__(self, client: Client, name: str) -> None:
+        self._client = client
+        self._indexes = Indexes(client, name)
+
+    def __str__(self) -> str:
+        return f"{self._indexes.name} on {self._client.url}"
+
+    def publication(self) -> Publication | None:
+        return self._indexes.publication()
+
+    def encoder(self) -> Encoder:
+        return _as_it_is
+
+    def load(
+        self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
+    ) -> None:
+        load = self._indexes.rebuild if rebuild else self._indexes.update
+        load(publication, {"citations": citations, "phrases": phrases})
+
+    def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
+        by_date = {"date_order": {"order": "desc"}}
+        query, sort = (ranked(clause, rank_by), ["_score", by_date]) if rank_by else (matching(clause), [by_date])
+        body = {"query": query, "sort": sort, "from": offset, "size": limit, "track_total_hits": True}
+        found = self._search("citations", body)["hits"]
+        hits = [(hit["_score"] or 0.0, msgspec.convert(hit["_source"], IndexedCitation)) for hit in found["hits"]]
+        return Page(found["total"]["value"], hits)
+
+    def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
+        """Each shard reports only its commonest values, so on several shards doubtful counts are taken again."""
+        wanted = {
+            field: {"size": 2 * limit + 1, "shard_size": _SHARD_SIZES[0] + 2 * limit} for field, limit in limits.items()
+        }
+        total, results = self._aggregate(clause, wanted)
+        deeper = {
+            field: wanted[field] | {"shard_size": _SHARD_SIZES[1]}
+            for field, result in results.items()
+            if _may_miss_a_value(result, limits[field])
+        }
+        results |= self._aggregate(clause, deeper)[1] if deeper else {}
+        recounts = {
+            field: {"include": [str(bucket["key"]) for bucket in result["buckets"]], "size": len(result["buckets"])}
+            for field, result in results.items()
+            if result["doc_count_error_upper_bound"]
+        }
+        results |= self._aggregate(clause, recounts)[1] if recounts else {}
+        return total, {
+            field: commonest(((str(bucket["key"]), bucket["doc_count"]) for bucket in result["buckets"]), limits[field])
+            for field, result in results.items()
+        }
+
+    def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
+        found = []
+        for start in range(0, len(values), _VALUES_PER_LOOK_UP):
+            body = {"query": {"terms": {field: list(values[start : start + _VALUES_PER_LOOK_UP])}}, "size": _WINDOW}
+            found += [msgspec.convert(hit["_source"], Phrase) for hit in self._search("phrases", body)["hits"]["hits"]]
+        return found
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _aggregate(self, clause: Clause, terms: Mapping[str, dict[str, Any]]) -> tuple[int, dict[str, Any]]:
+        aggregations = {field: {"terms": {"field": field, **options}} for field, options in terms.items()}
+        reply = self._search(
+            "citations", {"query": matching(clause), "size": 0, "track_total_hits": True, "aggs": aggregations}
+        )
+        return reply["hits"]["total"]["value"], reply.get("aggregations", {})
+
+    def _search(self, role: Role, body: dict[str, Any]) -> Any:
+        try:
+            reply = self._client.request("POST", f"/{self._indexes.alias(role)}/_search", body)
+        except Refused as refusal:
+            if refusal.kind == "index_not_found_exception":
+                raise ServerError(f"There is no {self}. Run `medphrase publish`, or check --index-name.") from None
+            raise
+        # Part of an answer also comes with status 200.
+        if reply["timed_out"] or reply["_shards"]["successful"] < reply["_shards"]["total"]:
+            failure = (reply["_shards"].get("failures") or [{}])[0].get("reason", "it timed out or lacks a shard")
+            raise ServerError(f"The answer from {self} is incomplete: {describe(failure)} Try again.")
+        return reply
+
+
+def _may_miss_a_value(result: dict[str, Any], limit: int) -> bool:
+    """Whether a value that was left out could have a place among the first `limit`."""
+    doubt, buckets = result["doc_count_error_upper_bound"], result["buckets"]
+    return bool(limit and doubt and buckets[-1]["doc_count"] + doubt >= buckets[:limit][-1]["doc_count"])

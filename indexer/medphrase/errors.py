@@ -1,0 +1,49 @@
+"""Every failure that a user can put right. Each message names the place and says what to do."""
+
+from collections.abc import Sequence
+
+from medphrase.results import Summary
+
+
+class MedphraseError(Exception):
+    """The base of all of medphrase's errors."""
+
+
+class InputError(MedphraseError):
+    """A file is missing, damaged or of another format."""
+
+
+class LibraryError(MedphraseError):
+    """The library folder is missing, locked, damaged or not ours."""
+
+
+class ServerError(MedphraseError):
+    """The server can't be reached, or refused a request."""
+
+
+class UsageError(MedphraseError, ValueError):
+    """An argument or a setting is wrong."""
+
+
+class QueryError(UsageError):
+    """A query can't be run as written. `position` counts characters from 0."""
+
+    def __init__(self, reason: str, position: int = 0) -> None:
+        super().__init__(reason, position)
+        self.reason = reason
+        self.position = position
+
+    def __str__(self) -> str:
+        return f"At character {self.position + 1} of the query: {self.reason}"
+
+
+class IncompleteIndexing(MedphraseError):
+    """Some files, or publishing, failed. The rest was kept, as `summary` tells: it is None if there was no rest."""
+
+    def __init__(self, errors: Sequence[str], summary: Summary | None) -> None:
+        super().__init__(errors, summary)
+        self.errors = tuple(errors)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        return "\n".join(self.errors)

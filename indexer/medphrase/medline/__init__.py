@@ -1,0 +1,1 @@
+"""NLM's formats: files in, citations and deletions out."""

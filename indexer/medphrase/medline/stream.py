@@ -1,0 +1,83 @@
+"""A file as blocks of UTF-8, whatever its compression and encoding. Both are told by content."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from gzip import BadGzipFile
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+BLOCK_BYTES = 1 << 18  # small enough that a piece's parse tree stays in the processor's cache
+MAX_RECORD_BYTES = 32 << 20
+GZIP_MAGIC = b"\x1f\x8b"
+
+_gzip: Any
+try:
+    from isal import igzip as _gzip
+    from isal.isal_zlib import error as _InflateError
+except ImportError:  # no wheel for this processor
+    import gzip as _gzip
+    from zlib import error as _InflateError  # type: ignore[assignment]
+
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+
+
+class Damage(Exception):
+    """Something is wrong inside a file. The reader adds the file's name."""
+
+    def __init__(self, reason: str, line: int | None = None, whole_pieces: int = 0) -> None:
+        super().__init__(reason)
+        self.line = line
+        self.whole_pieces = whole_pieces  # how many pieces belong to whole documents before a cut-off one
+
+
+def utf8_blocks(path: Path) -> Iterator[bytes]:
+    blocks = _raw_blocks(path)
+    head = next(blocks, b"")
+    encoding = _encoding(head)
+    blocks = chain([head.removeprefix(codecs.BOM_UTF8)], blocks)
+    if encoding is None:
+        yield from blocks
+        return
+    line = 1
+    try:
+        for text in codecs.iterdecode(blocks, encoding):
+            line += text.count("\n")
+            yield text.encode()
+    except UnicodeError:
+        raise Damage(f"the text from here on is not valid {encoding}", line) from None
+
+
+def _raw_blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        source = _gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
+        try:
+            while block := source.read(BLOCK_BYTES):
+                yield block
+        except EOFError:
+            raise Damage(f"the compressed data is cut off after {path.stat().st_size:,} bytes") from None
+        except (BadGzipFile, _InflateError):
+            raise Damage(f"the compressed data is damaged, at or before byte {file.tell():,}") from None
+
+
+def _encoding(head: bytes) -> str | None:
+    """The codec to read with, or None for UTF-8."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if re.match(rb"(?:[\t-~]\0){4}", head):
+        return "utf-16-le"
+    if re.match(rb"(?:\0[\t-~]){4}", head):
+        return "utf-16-be"
+    declared = _DECLARED_ENCODING.match(head)
+    # A declaration that could be read as ASCII is not in UTF-16, whatever an editor left in it.
+    if not declared or declared[1].lower().startswith((b"utf", b"us-ascii", b"ascii")):
+        return None
+    name = declared[1].decode()
+    try:
+        "".encode(name)
+    except LookupError:
+        raise Damage(f"the encoding {name} is unknown", 1) from None
+    return name

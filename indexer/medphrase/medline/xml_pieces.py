@@ -1,0 +1,141 @@
+"""Cutting a stream of XML into pieces of whole records, each of which parses alone.
+
+Cutting is many times quicker than parsing, so several workers can each run through one file and parse only their share.
+The file's DOCTYPE never reaches the parser, so there is nothing to fetch and no entity to expand.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lxml import etree
+
+from medphrase.medline.stream import MAX_RECORD_BYTES, Damage
+from medphrase.medline.xml_records import CITATION_TAGS, DELETION_TAGS, BadRecord, records_in
+from medphrase.records import Record
+
+_RECORD_ENDS = {
+    "PubmedArticleSet": (b"</PubmedArticle>", b"</PubmedBookArticle>"),
+    "PubmedBookArticleSet": (b"</PubmedBookArticle>",),
+    "MedlineCitationSet": (b"</MedlineCitation>",),
+    "BookDocumentSet": (b"</BookDocument>",),
+}
+ROOTS = (*_RECORD_ENDS, *CITATION_TAGS, *DELETION_TAGS)
+
+_PROLOG = re.compile(
+    rb"""(?:\s|\xef\xbb\xbf|<\?.*?\?>|<!--.*?-->
+        |<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*'|\[(?:<!--.*?-->|"[^"]*"|'[^']*'|[^\]"'])*+\])*+>)*+""",
+    re.DOTALL | re.VERBOSE,
+)
+_START_TAG = re.compile(rb"""<([A-Za-z_][\w:.-]*)((?:[^<>"']|"[^"]*"|'[^']*')*+)>""")
+_PREFIX = re.compile(rb"""xmlns:(\w+)\s*=\s*("[^"<&]+"|'[^'<&]+')""")
+_NOT_MARKUP = re.compile(rb"<!(?:--.*?(?:-->|\Z)|\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
+# NLM's DTD declares these two, so files may leave them out.
+_USUAL_PREFIXES = {b"mml": b'"http://www.w3.org/1998/Math/MathML"', b"xlink": b'"http://www.w3.org/1999/xlink"'}
+_MAX_PROLOG_BYTES = 1 << 20
+_MIXED_CONTENT = (
+    "AbstractText Affiliation ArticleTitle BookTitle CoiStatement CollectiveName CopyrightInformation DispFormula "
+    "Keyword PublisherName Suffix VernacularTitle b i sub sup u mml:mo mml:mtext"
+)
+# Naming a DTD, which is never loaded, lets an unknown entity stay as text. The declarations keep the space in
+# `<i>a</i> <i>b</i>` while the parser drops indentation, which is half of all nodes.
+_DOCTYPE = (
+    b'<!DOCTYPE set SYSTEM "unread" [%b]>' % "".join(f"<!ELEMENT {tag} ANY>" for tag in _MIXED_CONTENT.split()).encode()
+)
+
+
+@dataclass(frozen=True)
+class XmlPiece:
+    prefixes: bytes
+    body: bytes
+    line: int
+
+    def records(self) -> list[Record]:
+        document = b"%b<set %b>%b</set>" % (_DOCTYPE, self.prefixes, self.body)
+        parser = etree.XMLParser(
+            resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, remove_blank_text=True
+        )
+        try:
+            return list(records_in(etree.fromstring(document, parser)))
+        except etree.XMLSyntaxError as error:
+            reason = re.sub(r",? line \d+(, column \d+)?", "", error.msg).strip().rstrip(".")
+            raise Damage(f"the XML is broken ({reason})", self.line + (error.lineno or 1) - 1) from None
+        except BadRecord as error:
+            raise Damage(str(error), self.line + error.line - 1) from None
+
+
+def root_tag(head: bytes) -> re.Match[bytes] | None:
+    return _START_TAG.match(head, _prolog_length(head))
+
+
+def _prolog_length(head: bytes) -> int:
+    match = _PROLOG.match(head)
+    return match.end() if match else 0
+
+
+class _Buffer:
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self.data = b""
+        self.line = 1
+        self.pieces = 0
+
+    def piece(self, prefixes: bytes, length: int) -> XmlPiece:
+        line = self.line
+        self.pieces += 1
+        return XmlPiece(prefixes, self.take(length), line)
+
+    def extend(self) -> bool:
+        block = next(self._blocks, b"")
+        self.data += block
+        return bool(block)
+
+    def take(self, length: int) -> bytes:
+        taken, self.data = self.data[:length], self.data[length:]
+        self.line += taken.count(b"\n")
+        return taken
+
+
+def xml_pieces(blocks: Iterator[bytes]) -> Iterator[XmlPiece]:
+    """The pieces of one document after another, from blocks of UTF-8."""
+    buffer = _Buffer(blocks)
+    while root := _next_root(buffer):
+        name, attributes = root[1].decode(), root[2]
+        declared = _USUAL_PREFIXES | dict(_PREFIX.findall(attributes))
+        prefixes = b" ".join(b"xmlns:%b=%b" % pair for pair in declared.items())
+        is_empty = attributes.endswith(b"/")
+        buffer.take(root.end() if name in _RECORD_ENDS or is_empty else root.start())
+        if not is_empty:
+            yield from _pieces_of_root(buffer, name, prefixes)
+
+
+def _next_root(buffer: _Buffer) -> re.Match[bytes] | None:
+    while not (root := root_tag(buffer.data)) and len(buffer.data) < _MAX_PROLOG_BYTES and buffer.extend():
+        pass
+    if root and root[1].decode() in ROOTS:
+        return root
+    prolog = buffer.take(_prolog_length(buffer.data))
+    if buffer.data or b"<?xml" in prolog or buffer.extend():
+        raise Damage("what follows the last record is not a whole MEDLINE document", buffer.line)
+    return None
+
+
+def _pieces_of_root(buffer: _Buffer, name: str, prefixes: bytes) -> Iterator[XmlPiece]:
+    end_tag = re.compile(rb"</%b\s*>" % name.encode())
+    earlier_pieces = buffer.pieces
+    while True:
+        markup = _NOT_MARKUP.sub(lambda match: b" " * len(match[0]), buffer.data)
+        if (place := markup.find(b"</" + name.encode())) >= 0 and (end := end_tag.search(markup, place)):
+            length = end.start() if name in _RECORD_ENDS else end.end()
+            yield buffer.piece(prefixes, length)
+            buffer.take(end.end() - length)
+            return
+        for record_end in _RECORD_ENDS.get(name, ()):
+            if (place := markup.rfind(record_end)) >= 0:
+                yield buffer.piece(prefixes, place + len(record_end))
+                break
+        if len(buffer.data) > MAX_RECORD_BYTES:
+            raise Damage(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB", buffer.line)
+        if not buffer.extend():
+            last_line = buffer.line + buffer.data.count(b"\n")
+            raise Damage(f"the file is cut off before </{name}>", last_line, whole_pieces=earlier_pieces)

@@ -1,0 +1,147 @@
+"""Stage 3: phrase statistics, out of core.
+
+Each batch of citations spills its counts to a file sorted by id. Then each range of ids is added up on its own.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medphrase.pipeline.merging import add_layer, merged
+from medphrase.pipeline.revising import Changes
+from medphrase.pipeline.workers import Workers
+from medphrase.store import parts
+from medphrase.store.folder import Folder
+from medphrase.store.layers import IdRange, LayeredTable, column, places_of
+from medphrase.store.manifest import Layer, Manifest, Segment
+from medphrase.store.statistics import FLOORS, Phrases, Sums, Tallies, aligned
+from medphrase_scoring.arrays import Array, Groups, Ids
+from medphrase_scoring.phrases.candidates import find_candidates
+from medphrase_scoring.phrases.counts import COUNTS, count
+from medphrase_scoring.phrases.features import SUMS
+from medphrase_scoring.text.tokens import tokenise
+
+RANGE_ROWS = 500_000
+
+_Batch = list[tuple[int, Array]]  # parts, and rows in each
+
+
+class _Spill(LayeredTable):
+    name = "scratch"
+    schema = COUNTS
+    is_durable = False
+
+    @staticmethod
+    def reduce(rows: pa.Table) -> pa.Table:
+        return rows
+
+
+@dataclass(frozen=True)
+class _RangeTotals:
+    sums: list[Segment]
+    tallies: list[Segment]
+    phrases: list[Segment]
+    words: int
+    phrases_by_floor: dict[int, int]
+
+
+def count_phrases(folder: Folder, manifest: Manifest, changes: Changes, workers: Workers) -> None:
+    signed = ((changes.text_in, 1), (changes.text_out, -1))
+    batches = [(folder, batch, sign) for citations, sign in signed for batch in _batches(citations)]
+    spilled = [segment for segments in workers.run("Counting phrases", _count, batches) for segment in segments]
+    spill = _Spill(folder, [Layer(manifest.generation, spilled)])
+
+    tables = Sums.of(folder, manifest), Phrases.of(folder, manifest)
+    calls = [(spill, id_range, *tables, manifest.floor, manifest.generation) for id_range in spill.ranges(RANGE_ROWS)]
+    totals = list(workers.run("Adding up counts", _add_up, calls))
+
+    # Every range has something to say of the common words, so their tallies are added up once more.
+    tallies = Tallies(folder, [Layer(manifest.generation, [segment for total in totals for segment in total.tallies])])
+    add_layer(folder, manifest, Tallies, merged(tallies, workers), workers)
+    add_layer(folder, manifest, Sums, [segment for total in totals for segment in total.sums], workers)
+    add_layer(folder, manifest, Phrases, [segment for total in totals for segment in total.phrases], workers)
+    by_floor = Counter(manifest.phrases_by_floor)
+    for total in totals:
+        manifest.total_words += total.words
+        by_floor.update(total.phrases_by_floor)
+    manifest.phrases_by_floor = dict(by_floor)
+
+
+def _batches(citations: pa.Table) -> Iterator[_Batch]:
+    batch: _Batch = []
+    size = 0
+    for part, rows in parts.by_part(citations):
+        if batch and size + len(rows) > parts.PART_ROWS:
+            yield batch
+            batch, size = [], 0
+        batch.append((part, column(rows, "row")))
+        size += len(rows)
+    if batch:
+        yield batch
+
+
+def _count(folder: Folder, batch: _Batch, sign: int) -> list[Segment]:
+    documents = [passages for part, rows in batch for passages in parts.read_passages(folder, part, rows)]
+    counts = count(find_candidates(tokenise(documents)))
+    for name in (*SUMS, "votes") if sign < 0 else ():
+        counts = counts.set_column(counts.schema.get_field_index(name), name, pc.negate(counts[name]))
+    return _Spill(folder).write(counts.take(np.argsort(column(counts, "id"))))
+
+
+def _add_up(
+    spill: _Spill, id_range: IdRange, sums: Sums, phrases: Phrases, floor: int, generation: int
+) -> _RangeTotals:
+    rows = spill.between(id_range)
+    strings = Groups(column(rows, "id"))
+    ids, sample = strings.keys, strings.first_rows()
+    change = {name: strings.sum(column(rows, name)) for name in SUMS}
+    before = aligned(sums.find(ids), ids, SUMS)
+    after = {name: before[name] + change[name] for name in SUMS}
+
+    is_word = column(rows, "words")[sample] == 1
+    births = ~is_word * (np.sign(after["occurrences"]) - np.sign(before["occurrences"]))
+    is_listed = np.maximum(before["citations"], after["citations"]) >= floor
+    texts = _usual_texts(rows.filter(is_listed[strings.of_rows()]), phrases.find(ids[is_listed]))
+    listed = {"id": ids[is_listed], **texts, "generation": np.full(is_listed.sum(), generation)}
+    return _RangeTotals(
+        sums=sums.write(pa.table({"id": ids, **change}).filter(np.any(list(change.values()), axis=0))),
+        tallies=_tally(spill.folder, column(rows, "first_word")[sample], column(rows, "last_word")[sample], births),
+        phrases=phrases.write(pa.table(listed | {name: after[name][is_listed] for name in SUMS}, Phrases.schema)),
+        words=int(change["occurrences"][is_word].sum()),
+        phrases_by_floor={
+            level: int((after["citations"] >= level).sum() - (before["citations"] >= level).sum())
+            for level in FLOORS.values()
+        },
+    )
+
+
+def _tally(folder: Folder, first_words: Ids, last_words: Ids, births: Array) -> list[Segment]:
+    """f10 and f11 move by one for each string that is seen for the first time, or for the last."""
+    nothing = np.zeros_like(births)
+    changes = {
+        "id": np.append(first_words, last_words),
+        "f10": np.append(births, nothing),
+        "f11": np.append(nothing, births),
+    }
+    return Tallies(folder).write(Tallies.reduce(pa.table(changes)))
+
+
+def _usual_texts(rows: pa.Table, known: pa.Table) -> dict[str, pa.Array | Array]:
+    """Each string as it is most often written, in order of id. A known text stays until another gets more votes."""
+    forms = Groups(column(rows, "form"))
+    sample, votes = forms.first_rows(), forms.sum(column(rows, "votes"))
+    ids = column(rows, "id")[sample]
+    best = Groups(ids).best_rows(2 * votes + (forms.keys == ids))  # lower case wins a tie
+    texts, votes = rows["text"].take(sample[best]).cast(pa.large_string()), votes[best]
+
+    is_known, places = places_of(ids[best], column(known, "id"))
+    choice = np.arange(len(best))
+    choice[is_known] = np.where(column(known, "votes")[places] >= votes[is_known], len(best) + places, choice[is_known])
+    return {
+        "text": pa.chunked_array(texts.chunks + known["text"].chunks, pa.large_string()).take(choice),
+        "votes": np.append(votes, column(known, "votes"))[choice],
+    }

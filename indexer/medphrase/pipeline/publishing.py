@@ -1,0 +1,135 @@
+"""Stage 5: bringing an engine up to date with the library."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from medphrase.connection import publication_of
+from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication
+from medphrase.errors import ServerError
+from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
+from medphrase.pipeline.workers import Workers
+from medphrase.store import parts
+from medphrase.store.catalog import Catalog, current
+from medphrase.store.folder import Folder
+from medphrase.store.layers import IdRange, column
+from medphrase.store.manifest import Manifest
+from medphrase.store.statistics import Phrases, Tallies, aligned
+from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES
+from medphrase_scoring.phrases.variants import variant_key
+from medphrase_scoring.text.words import normalise
+
+_PHRASES_PER_TASK = 20_000
+
+
+class _Dated(msgspec.Struct):
+    date: str
+
+
+_date_decoder = msgspec.json.Decoder(_Dated)
+
+
+def check_ownership(engine: Engine, library_id: str | None) -> None:
+    if engine.is_shared and (held := engine.publication()) and held.library != library_id:
+        raise ServerError(
+            f"{engine} holds another medphrase library. Choose another --index-name, "
+            "or replace that library with `medphrase publish --replace`."
+        )
+
+
+def publish(
+    folder: Folder, manifest: Manifest, engine: Engine, layout: Layout, rebuild: bool, workers: Workers
+) -> None:
+    """Send what has changed since the engine's last publication, or build anew beside it and swap."""
+    held = engine.publication()
+    wanted = publication_of(manifest, layout.over(held.layout) if held else layout)
+    since = None if rebuild or held is None else _common_generation(held, wanted, manifest)
+    if since is not None and held == wanted:
+        return
+    catalog, phrases = Catalog.of(folder, manifest), Phrases.of(folder, manifest)
+    encode = engine.encoder()
+    if since is None:
+        whole_parts = [(catalog, part, entry.keyphrases, encode) for part, entry in manifest.parts.items()]
+        citations = workers.run("Publishing citations", _citations_of_part, whole_parts)
+    else:
+        keyphrases = {part: entry.keyphrases for part, entry in manifest.parts.items()}
+        ranges = catalog.since(since).ranges(parts.PART_ROWS)
+        changed = [(catalog, id_range, since, keyphrases, encode) for id_range in ranges]
+        citations = workers.run("Publishing citations", _changed_citations, changed)
+        phrases = phrases.since(since)
+    tallies = Tallies.of(folder, manifest)
+    calls = [
+        (phrases, tallies, id_range, since, manifest.floor, encode) for id_range in phrases.ranges(_PHRASES_PER_TASK)
+    ]
+    engine.load(
+        wanted,
+        citations=_flattened(citations),
+        phrases=_flattened(workers.run("Publishing phrases", _phrases, calls)),
+        rebuild=since is None,
+    )
+
+
+def _common_generation(held: Publication, wanted: Publication, manifest: Manifest) -> int | None:
+    """Where the engine stands in the library's history, unless it needs a rebuild."""
+    is_on_our_path = manifest.history[held.generation : held.generation + 1] == [held.change]
+    is_built_alike = (held.projection, held.snapshot, held.layout.shards) == (
+        wanted.projection,
+        wanted.snapshot,
+        wanted.layout.shards,
+    )
+    return held.generation if is_on_our_path and is_built_alike else None
+
+
+def _flattened(batches: Iterator[list[Entry]]) -> Iterator[Entry]:
+    return (entry for batch in batches for entry in batch)
+
+
+def _citations_of_part(catalog: Catalog, part: int, keyphrases: str, encode: Encoder) -> list[Entry]:
+    citations = current(catalog.find(np.unique(parts.read_pmids(catalog.folder, part))))
+    in_part = citations.filter(column(citations, "part") == np.uint64(part))
+    return list(_citation_entries(catalog.folder, in_part, {part: keyphrases}, encode))
+
+
+def _changed_citations(
+    catalog: Catalog, id_range: IdRange, since: int, keyphrases: dict[int, str], encode: Encoder
+) -> list[Entry]:
+    events = catalog.since(since).between(id_range)
+    pmids = np.unique(column(events, "id")[column(events, "generation") > since])
+    citations = current(catalog.find(pmids))
+    gone = np.setdiff1d(pmids, column(citations, "id")).tolist()
+    return [*((pmid, None) for pmid in gone), *_citation_entries(catalog.folder, citations, keyphrases, encode)]
+
+
+def _citation_entries(
+    folder: Folder, citations: pa.Table, keyphrases: dict[int, str], encode: Encoder
+) -> Iterator[Entry]:
+    for part, held in parts.by_part(citations):
+        rows = column(held, "row")
+        stored = parts.read_citations(folder, part, rows), parts.read_keyphrases(folder, keyphrases[part], rows)
+        for pmid, citation, chosen in zip(held["id"].to_pylist(), *stored, strict=True):
+            date_order = sortable_date(_date_decoder.decode(citation).date) * 10**MAX_PMID_DIGITS + pmid
+            # Splicing two fields in spares decoding and encoding the rest.
+            yield (
+                pmid,
+                encode("citations", b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)),
+            )
+
+
+def _phrases(
+    phrases: Phrases, tallies: Tallies, id_range: IdRange, since: int | None, floor: int, encode: Encoder
+) -> list[Entry]:
+    rows = phrases.between(id_range)
+    rows = rows.filter(column(rows, "citations") >= floor if since is None else column(rows, "generation") > since)
+    ids = column(rows, "id")
+    numbers = [column(rows, name) for name in SUMS] + list(aligned(tallies.find(ids), ids, WORD_TALLIES).values())
+    entries: list[Entry] = []
+    for identity, text, *counts in zip(
+        ids.view(np.int64).tolist(), rows["text"].to_pylist(), *(array.tolist() for array in numbers), strict=True
+    ):
+        phrase = Phrase(normalise(text), text, variant_key(text), text.count(" ") + 1, *counts)
+        entries.append(
+            (identity, encode("phrases", msgspec.json.encode(phrase)) if phrase.citations >= floor else None)
+        )
+    return entries

@@ -1,0 +1,45 @@
+"""Stage 2: what new events change."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from medphrase.store.catalog import Catalog, current
+from medphrase.store.layers import column, places_of
+from medphrase_scoring.arrays import Array
+
+
+@dataclass(frozen=True)
+class Changes:
+    winners: pa.Table  # the events that the catalog must keep
+    text_in: pa.Table  # citations to count
+    text_out: pa.Table  # citations to subtract
+    added: int
+    revised: int
+    deleted: int
+
+
+def work_out_changes(catalog: Catalog, events: pa.Table, generation: int) -> Changes:
+    known = catalog.find(np.unique(column(events, "id")))
+    merged = catalog.reduce(pa.concat_tables([known, events]))
+    before, after = current(known), current(merged)
+    stayed = int(_unchanged(after, before, "id").sum())
+    # A citation that comes and goes in one call counts as added and as deleted.
+    arrivals = column(events, "id")[~column(events, "deleted")]
+    passing = len(np.setdiff1d(arrivals, np.append(column(known, "id"), column(after, "id"))))
+    return Changes(
+        winners=merged.filter(column(merged, "generation") == generation),
+        text_in=after.filter(~_unchanged(after, before, "text_digest")),
+        text_out=before.filter(~_unchanged(before, after, "text_digest")),
+        added=len(after) - stayed + passing,
+        revised=stayed - int(_unchanged(after, before, "digest").sum()),
+        deleted=len(before) - stayed + passing,
+    )
+
+
+def _unchanged(citations: pa.Table, others: pa.Table, name: str) -> Array:
+    """For each citation, whether its PMID has the same value in `others`."""
+    same, places = places_of(column(citations, "id"), column(others, "id"))
+    same[same] = column(citations, name)[same] == column(others, name)[places]
+    return same

@@ -1,0 +1,117 @@
+"""From the paths that a user gives to the files that are new to the library."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from medphrase.errors import InputError
+from medphrase.medline.reader import OtherFormat, check_format, unreadable
+from medphrase.medline.stream import GZIP_MAGIC
+from medphrase.pipeline.workers import Workers
+from medphrase.store.folder import Folder
+from medphrase.store.manifest import UNKNOWN_EDITION, LoadedFile
+
+_NLM_NAME = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]{4,5})(?![0-9])", re.IGNORECASE)
+_MEDLINE_ENDING = re.compile(r"\.(?:xml|nbib)(?:\.gz)?$", re.IGNORECASE)
+_NLM_COMPANION = re.compile(r"(?:\.md5|_stats\.html|^README\.txt)$")
+_USUAL_COMPRESSION = 7
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    size: int
+    modified: int
+    weight: int  # the size as if gzipped: a guide to the work
+
+    @property
+    def name(self) -> str:
+        return os.fsencode(self.path.name).decode(errors="replace")
+
+    @property
+    def edition(self) -> int:
+        match = _NLM_NAME.match(self.name)
+        return int(match[1]) * 100_000 + int(match[2]) if match else UNKNOWN_EDITION
+
+
+@dataclass
+class Survey:
+    sources: list[Source] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # in a folder, and neither MEDLINE nor named as if it were
+
+    def add(self, path: Path, was_named: bool) -> None:
+        try:
+            if path.exists() and not path.is_file():
+                raise OtherFormat(f"{path} is a pipe or a device. Save its content to a file, and give that.")
+            check_format(path)
+            with path.open("rb") as file:
+                status, is_compressed = os.fstat(file.fileno()), file.read(2) == GZIP_MAGIC
+            weight = status.st_size // (1 if is_compressed else _USUAL_COMPRESSION) + 1
+            self.sources.append(Source(path, status.st_size, status.st_mtime_ns, weight))
+        except InputError as error:
+            if was_named or _MEDLINE_ENDING.search(path.name) or not isinstance(error, OtherFormat):
+                self.errors.append(str(error))
+            else:
+                self.ignored.append(str(path))
+
+    def add_folder(self, folder: Path) -> None:
+        found_before = len(self.sources) + len(self.errors)
+        for root, folders, names in os.walk(folder, onerror=self._refuse_folder):
+            folders[:] = sorted(name for name in folders if name[0] != "." and not Folder(Path(root, name)).exists())
+            for name in sorted(names):
+                if name[0] != "." and not _NLM_COMPANION.search(name):
+                    self.add(Path(root, name), was_named=False)
+        if len(self.sources) + len(self.errors) == found_before:
+            self.errors.append(f"{folder} holds no MEDLINE XML or tagged export. Check the path.")
+
+    def _refuse_folder(self, error: OSError) -> None:
+        self.errors.append(str(unreadable(Path(error.filename), error)))
+
+
+def survey(paths: Sequence[Path]) -> Survey:
+    found = Survey()
+    for path in dict.fromkeys(paths):
+        try:
+            found.add_folder(path) if path.is_dir() else found.add(path, was_named=True)
+        except OSError as error:
+            found.errors.append(str(unreadable(path, error)))
+    return found
+
+
+def not_yet_loaded(sources: list[Source], ledger: list[LoadedFile], workers: Workers) -> dict[Source, LoadedFile]:
+    """A file is known by its content and, since that orders its records, by its number from NLM."""
+    unchanged = {(file.name, file.size, file.modified) for file in ledger}
+    doubtful = [source for source in sources if (source.name, source.size, source.modified) not in unchanged]
+    checksums = dict(workers.run("Checking files", _checksum, [(source,) for source in doubtful]))
+    known = {(file.md5, file.edition) for file in ledger}
+    new = {}
+    for source in sorted(doubtful, key=lambda source: source.edition):
+        if (identity := (checksums[source], source.edition)) not in known:
+            known.add(identity)
+            new[source] = LoadedFile(source.name, source.edition, checksums[source], source.size, source.modified)
+    return new
+
+
+def _checksum(source: Source) -> tuple[Source, str]:
+    try:
+        with source.path.open("rb") as file:
+            return source, hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+    except OSError as error:
+        return source, f"{source.path}: {error}"  # like no other checksum, so the reading stage reports it
+
+
+def in_waves(sources: Sequence[Source], weight: int) -> Iterator[list[Source]]:
+    wave: list[Source] = []
+    load = 0
+    for source in sources:
+        wave.append(source)
+        load += source.weight
+        if load >= weight:
+            yield wave
+            wave, load = [], 0
+    if wave:
+        yield wave

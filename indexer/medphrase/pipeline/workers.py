@@ -1,0 +1,84 @@
+"""Where tasks run. A task is a function of plain arguments that reads and writes the library folder."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+import loky
+from tqdm import tqdm
+
+from medphrase.errors import MedphraseError
+
+Result = TypeVar("Result")
+
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # loky would take a large batch for a leak
+}
+
+
+class Workers:
+    """A pool of processes, started when first needed. Unlike the standard one, it needs no `__main__` guard."""
+
+    def __init__(self, count: int | None, progress: bool) -> None:
+        self.count: int = count or loky.cpu_count()
+        self._progress = progress
+        self._pool: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=error is not None)
+
+    def bar(self, label: str, total: int, unit: str) -> "tqdm[Any]":
+        """A progress bar, shown only on a terminal."""
+        hidden = None if self._progress and total else True
+        return tqdm(desc=label, total=total, unit=unit, unit_scale=total > 9999, leave=False, disable=hidden)
+
+    def run(self, label: str | None, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Iterator[Result]:
+        """Results as they come. Only a few wait at a time, so a slow consumer does not fill memory."""
+        is_serial = self.count == 1 or len(calls) < 2
+        with self.bar(label or "", len(calls) if label else 0, "batch") as bar:
+            for result in (task(*call) for call in calls) if is_serial else self._in_pool(task, iter(calls)):
+                yield result
+                bar.update()
+
+    def _in_pool(self, task: Callable[..., Result], calls: Iterator[tuple[Any, ...]]) -> Iterator[Result]:
+        self._pool = self._pool or loky.ProcessPoolExecutor(
+            self.count, initializer=_prepare_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        running: set[Future[Result]] = set()
+        try:
+            while True:
+                running |= {self._pool.submit(task, *call) for call in islice(calls, self.count + 2 - len(running))}
+                if not running:
+                    return
+                finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
+                running.remove(finished)
+                yield finished.result()
+        except BrokenExecutor:
+            raise MedphraseError(
+                "A worker process died, perhaps for lack of memory. Nothing is lost: run the command again, "
+                "with fewer --workers."
+            ) from None
+
+
+def _prepare_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
+    gc.set_threshold(100_000)  # tasks make millions of objects and hardly any cycles
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    while os.name == "nt" or os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""Reading a library: search, facets and phrases."""

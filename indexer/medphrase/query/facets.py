@@ -1,0 +1,45 @@
+"""What a result set is about, with exact counts."""
+
+from collections.abc import Sequence
+
+from medphrase.engines.base import Engine
+from medphrase.engines.clauses import AllOf, Clause, Values
+from medphrase.errors import UsageError
+from medphrase.query.phrases import variants_by_key
+from medphrase.query.plan import Plan
+from medphrase.results import FacetRow, Facets, PhraseRow
+
+MAX_ROWS = 5000
+_KEYS = "keyphrases.key"
+_ALL_YEARS = 500
+_HITS_FOR_LABELS = 200
+
+
+def facets(engine: Engine, plan: Plan, limit: int) -> Facets:
+    if not 0 <= limit <= MAX_ROWS:
+        raise UsageError(f"A facet may have from 0 to {MAX_ROWS:,} rows. Change the limit.")
+    limits = {_KEYS: limit, "mesh.name": limit, "journal": limit, "year": _ALL_YEARS}
+    total, counted = engine.count_values(plan.clause, limits)
+    rows = {field: tuple(FacetRow(*row) for row in counted[field] if row[0]) for field in limits}
+    labels = _labels(engine, plan.clause, [row.text for row in rows[_KEYS]])
+    return Facets(
+        total=total,
+        translation=plan.translation,
+        phrases=tuple(PhraseRow(labels.get(row.text, row.text), row.text, row.count) for row in rows[_KEYS]),
+        mesh=rows["mesh.name"],
+        years=tuple(sorted(rows["year"], key=lambda row: -int(row.text))),
+        journals=rows["journal"],
+        warnings=plan.warnings,
+    )
+
+
+def _labels(engine: Engine, clause: Clause, keys: Sequence[str]) -> dict[str, str]:
+    """From the side index; for a phrase that is too rare to be there, from a hit."""
+    labels = {key: variants[0].written for key, variants in variants_by_key(engine, keys).items()}
+    while missing := set(keys) - set(labels):
+        having = AllOf((clause, Values(_KEYS, tuple(sorted(missing)))))
+        hits = engine.search(having, (), 0, min(len(missing), _HITS_FOR_LABELS)).hits
+        if not hits:  # the index changed just now
+            break
+        labels |= {each.key: each.text for _, hit in reversed(hits) for each in hit.keyphrases if each.key in missing}
+    return labels

@@ -1,0 +1,150 @@
+"""What a MEDLINE file holds. These fields are also a citation's JSON, in the library, the engines and `get`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import starmap
+
+
+@dataclass(frozen=True, slots=True)
+class Contributor:
+    role: str  # author, editor, investigator, or misprint: an author's name that an erratum corrected
+    family: str = ""
+    given: str = ""
+    initials: str = ""
+    suffix: str = ""
+    collective: str = ""  # a group's name, in place of the four above
+    affiliations: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()  # such as "ORCID: 0000-..."
+
+    @property
+    def name(self) -> str:
+        return self.collective or " ".join(filter(None, (self.family, self.initials, self.suffix)))
+
+
+@dataclass(frozen=True, slots=True)
+class Qualifier:
+    name: str
+    major: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    name: str
+    major: bool  # also when only a qualifier is flagged
+    qualifiers: tuple[Qualifier, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Substance:
+    name: str
+    registry_number: str
+
+
+@dataclass(frozen=True, slots=True)
+class OtherAbstract:
+    text: str
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class ArticleId:
+    type: str  # doi, pii, pmc, mid, bookaccession, ...
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A comment, erratum, retraction or update that ties this citation to another."""
+
+    type: str  # NLM's RefType, such as RetractionIn
+    source: str
+    pmid: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Citation:
+    pmid: str
+    version: int = 1
+    title: str = ""
+    abstract: str = ""  # a line for each section, after its label if it has one
+    abstract_labels: tuple[str, ...] = ()  # one for each line; empty where there is none
+    year: int | None = None
+    date: str = ""  # of publication, as NLM writes it: "1975 Dec-1976 Jan"
+    doi: str | None = None
+    journal: str = ""
+    journal_abbreviation: str = ""
+    journal_id: str = ""
+    issns: tuple[str, ...] = ()
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
+    book_title: str = ""
+    publisher: str = ""
+    country: str = ""
+    authors: tuple[str, ...] = ()  # "Family AB", or a group's name
+    contributors: tuple[Contributor, ...] = ()
+    mesh: tuple[Heading, ...] = ()
+    substances: tuple[Substance, ...] = ()
+    supplementary_concepts: tuple[str, ...] = ()
+    mesh_ids: tuple[str, ...] = ()  # of the three above. Tagged exports have none
+    keywords: tuple[str, ...] = ()
+    keyword_owners: tuple[str, ...] = ()  # one for each keyword; NOTNLM marks the authors' own
+    gene_symbols: tuple[str, ...] = ()
+    publication_types: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    vernacular_title: str = ""
+    other_abstracts: tuple[OtherAbstract, ...] = ()
+    copyright: str = ""
+    conflicts_of_interest: str = ""
+    article_ids: tuple[ArticleId, ...] = ()
+    links: tuple[Link, ...] = ()
+    retracted: bool = False
+    grants: tuple[str, ...] = ()  # "number/acronym/agency/country"
+    accessions: tuple[str, ...] = ()  # "data bank/number"
+    subsets: tuple[str, ...] = ()
+    status: str = ""
+    date_electronic: str | None = None  # this and the rest are ISO dates
+    date_created: str | None = None
+    date_entered: str | None = None
+    date_indexed: str | None = None
+    date_completed: str | None = None
+    date_revised: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    pmid: str
+    version: int = 1
+
+
+Record = Citation | Deletion
+
+
+@dataclass(frozen=True, slots=True)
+class Keyphrase:
+    text: str
+    key: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IndexedCitation(Citation):
+    keyphrases: tuple[Keyphrase, ...] = ()
+
+
+def author_names(contributors: Iterable[Contributor]) -> tuple[str, ...]:
+    return tuple([contributor.name for contributor in contributors if contributor.role == "author"])
+
+
+def is_retracted(publication_types: Iterable[str], links: Iterable[Link]) -> bool:
+    return "Retracted Publication" in publication_types or any(link.type == "RetractionIn" for link in links)
+
+
+def distinct_ids(ids: Iterable[tuple[str, str]]) -> tuple[ArticleId, ...]:
+    """Without repeats or the PMID, and in one order for both formats. Of two DOIs, the earlier stays first."""
+    distinct = {pair: None for pair in ids if pair[1] and pair[0] != "pubmed"}
+    return tuple(starmap(ArticleId, sorted(distinct, key=lambda pair: pair[0])))
+
+
+def doi_among(ids: Iterable[ArticleId]) -> str | None:
+    return next((id.value for id in ids if id.type == "doi"), None)

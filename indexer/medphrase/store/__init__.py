@@ -1,0 +1,1 @@
+"""The library folder. It is the truth, and an engine is a projection of it."""

@@ -1,0 +1,116 @@
+"""Opening, locking and committing a library folder.
+
+Data files are written once, under new names, and count only when library.json names them. So a run can stop anywhere.
+"""
+
+import os
+import re
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from medphrase.errors import LibraryError
+from medphrase.files import flush, replace_atomically
+from medphrase.store.manifest import FORMAT, Manifest, Target
+
+_MANIFEST = "library.json"
+_LEFT_BY_A_FALSE_START = {"lock", "lock.holder", f"{_MANIFEST}.draft", "lost+found", ".DS_Store"}
+_DATA_FILE = re.compile(r"[0-9a-f]{16}\.(?:arrow|parquet)")
+_DATA_FOLDERS = ("citations", "keyphrases", "catalog", "sums", "tallies", "phrases")
+
+
+class _Header(msgspec.Struct):
+    medphrase_format: int
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def exists(self) -> bool:
+        return (self.path / _MANIFEST).exists()
+
+    def part_path(self, part: int) -> Path:
+        return self.path / "citations" / f"{part:016x}.parquet"
+
+    def keyphrases_path(self, name: str) -> Path:
+        return self.path / "keyphrases" / f"{name}.parquet"
+
+    def read_manifest(self) -> Manifest:
+        path = self.path / _MANIFEST
+        try:
+            content = path.read_bytes()
+            if (found := msgspec.json.decode(content, type=_Header).medphrase_format) > FORMAT:
+                raise LibraryError(
+                    f"{self.path} has library format {found}, and this medphrase reads up to {FORMAT}. "
+                    "Upgrade medphrase."
+                )
+            return msgspec.json.decode(content, type=Manifest)
+        except (FileNotFoundError, NotADirectoryError):
+            raise LibraryError(
+                f"There is no library at {self.path}. Make one with `medphrase index FILES`, "
+                "or say where it is with --library or --server."
+            ) from None
+        except msgspec.DecodeError as error:
+            raise LibraryError(
+                f"{path} is damaged, or is not medphrase's ({error}). Restore it, or choose another --library."
+            ) from None
+
+    @contextmanager
+    def writing(self, target_if_new: Target | None = None) -> Iterator[Manifest]:
+        """Hold the lock. With a target, make the library if there is none."""
+        from filelock import FileLock, Timeout
+
+        if target_if_new is None or self.exists():
+            self.read_manifest()  # before anything is written into a folder that may not be ours
+        else:
+            self._make_empty_folder()
+        lock, holder = FileLock(self.path / "lock", blocking=False), self.path / "lock.holder"
+        try:
+            lock.acquire()
+        except Timeout:
+            who = holder.read_text() if holder.exists() else "another process"
+            raise LibraryError(f"{self.path} is being changed by {who}. Wait for it to finish.") from None
+        try:
+            holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M}")
+            if target_if_new and not self.exists():
+                replace_atomically(self.path / _MANIFEST, msgspec.json.encode(Manifest(target=target_if_new)))
+            for name in (*_DATA_FOLDERS, "scratch"):
+                (self.path / name).mkdir(exist_ok=True)
+            yield self.read_manifest()
+        finally:
+            with suppress(OSError, LibraryError):  # the next run sweeps again
+                self.sweep()
+                holder.unlink()
+            lock.release()
+
+    def _make_empty_folder(self) -> None:
+        if self.path.exists() and (
+            not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - _LEFT_BY_A_FALSE_START
+        ):
+            raise LibraryError(f"{self.path} exists and is not a library. Give --library a new or empty folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+
+    def commit(self, manifest: Manifest) -> None:
+        for name in _DATA_FOLDERS:
+            flush(self.path / name)
+        replace_atomically(self.path / _MANIFEST, msgspec.json.encode(manifest))
+
+    def sweep(self) -> None:
+        """Remove the data files that the committed manifest does not name. No task may be running."""
+        manifest = self.read_manifest()
+        named = {f"{part:016x}" for part in manifest.parts} | {part.keyphrases for part in manifest.parts.values()}
+        named |= {segment.name for layers in manifest.tables.values() for layer in layers for segment in layer.segments}
+        for name in _DATA_FOLDERS:
+            for path in (self.path / name).iterdir():
+                if _DATA_FILE.fullmatch(path.name) and path.stem not in named:
+                    with suppress(PermissionError):  # Windows, while a reader has it open
+                        path.unlink()
+        shutil.rmtree(self.path / "scratch", ignore_errors=True)
+        (self.path / "scratch").mkdir(exist_ok=True)

@@ -1,0 +1,82 @@
+"""library.json: the ledger, and the list of the files that make up the library."""
+
+from msgspec import Struct, field
+
+from medphrase.files import new_name
+
+FORMAT = 1
+UNKNOWN_EDITION = 0
+
+
+class LoadedFile(Struct, frozen=True):
+    """One line of the ledger."""
+
+    name: str
+    edition: int  # from NLM's name: pubmed26n0012 is 2600012. Otherwise UNKNOWN_EDITION
+    md5: str
+    size: int
+    modified: int
+    citations: int = 0
+    deletions: int = 0
+    last_revised: str | None = None
+
+
+class Part(Struct, frozen=True):
+    """A Parquet file of citations, which never changes, and the file of their keyphrases."""
+
+    rows: int
+    keyphrases: str = ""
+    snapshot: str = ""  # the one that scored them
+
+
+class Segment(Struct, frozen=True, array_like=True):
+    """A file of rows sorted by id, from `low` to `high`."""
+
+    name: str
+    rows: int
+    low: int
+    high: int
+
+
+class Layer(Struct, frozen=True):
+    generation: int  # of its newest rows
+    segments: list[Segment]
+
+
+class Snapshot(Struct, frozen=True):
+    """When every citation's keyphrases were last scored together."""
+
+    name: str = ""
+    citations: int = 0
+    floor: int = 0
+
+
+class Target(Struct, frozen=True):
+    """Where a library is published. Never holds a credential."""
+
+    server: str | None = None  # None for the embedded engine
+    index_name: str = "medphrase"
+
+
+class Manifest(Struct, kw_only=True):
+    medphrase_format: int = FORMAT
+    # A name for each change so far. They tell an engine that is behind from one that follows a diverged copy.
+    history: list[str] = field(default_factory=lambda: [new_name()])
+    target: Target = Target()
+    was_published: bool = False
+    citations: int = 0
+    total_words: int = 0
+    floor: int = 1  # how many citations a phrase needs to be in the side index. It only rises
+    phrases_by_floor: dict[int, int] = {}
+    snapshot: Snapshot = Snapshot()
+    files: list[LoadedFile] = []
+    parts: dict[int, Part] = {}
+    tables: dict[str, list[Layer]] = {}
+
+    @property
+    def library_id(self) -> str:
+        return self.history[0]
+
+    @property
+    def generation(self) -> int:
+        return len(self.history) - 1

@@ -1,0 +1,75 @@
+"""Hashing and grouping of integer arrays."""
+
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Ids = NDArray[np.uint64]
+
+
+def digest(data: bytes) -> int:
+    """A 64-bit id that is the same in every process and release."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), "little")
+
+
+def chain(left: Ids, right: Array) -> Ids:
+    """The ids of ordered pairs, scrambled by SplitMix64's finaliser. Libraries store them: never change this."""
+    mixed: Ids = left * np.uint64(0x9E3779B97F4A7C15) + right.astype(np.uint64, copy=False)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def run_starts(*columns: Array) -> NDArray[np.bool_]:
+    """True for each row that differs from the row before it."""
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def run_ends(*columns: Array) -> NDArray[np.bool_]:
+    """True for each row that differs from the row after it."""
+    return np.roll(run_starts(*columns), -1)
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """The ranges `start .. start + length`, one after another."""
+    indices: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return indices
+
+
+class Groups:
+    """Rows gathered by key. Groups are numbered in the order of their keys."""
+
+    def __init__(self, keys: Array) -> None:
+        self._order = np.argsort(keys)
+        ordered = keys[self._order]
+        self._starts = np.flatnonzero(run_starts(ordered))
+        self.keys = ordered[self._starts]
+        self.sizes = np.diff(self._starts, append=len(keys))
+
+    def of_rows(self) -> Array:
+        """Each row's group number."""
+        numbers = np.empty(len(self._order), np.intp)
+        numbers[self._order] = np.repeat(np.arange(len(self.keys)), self.sizes)
+        return numbers
+
+    def first_rows(self) -> Array:
+        return np.minimum.reduceat(self._order, self._starts)
+
+    def best_rows(self, merit: Array) -> Array:
+        """Each group's row of highest merit; the first of them in a tie."""
+        is_best = merit[self._order] == np.repeat(self.max(merit), self.sizes)
+        return np.minimum.reduceat(np.where(is_best, self._order, len(merit)), self._starts)
+
+    def sum(self, values: Array) -> Array:
+        return np.add.reduceat(values[self._order], self._starts, dtype=np.int64)
+
+    def max(self, values: Array) -> Array:
+        return np.maximum.reduceat(values[self._order], self._starts)

@@ -1,0 +1,1 @@
+"""The phrases that say what one citation is about."""

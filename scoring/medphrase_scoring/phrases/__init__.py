@@ -1,0 +1,1 @@
+"""Candidate strings and their statistics, after Kim et al. 2012."""

@@ -1,0 +1,109 @@
+"""A batch of documents as arrays of integer token ids.
+
+A token is a word or one punctuation mark. Names stay whole: `SARS-CoV-2`, `Crohn's`, `CD4+`, `1,25-dihydroxyvitamin`.
+"""
+
+import sys
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from medphrase_scoring.arrays import Array
+from medphrase_scoring.text.words import APOSTROPHES, HYPHENS, INVISIBLE
+
+Document = Sequence[str]
+"""A title, then passages. No phrase crosses from one into the next."""
+
+BREAK = "\0"
+"""The token on both sides of every passage."""
+
+_UNSEEN, _SPACE, _MARK, _HYPHEN, _APOSTROPHE, _POINT, _PLUS, _LETTER, _DIGIT = range(9)
+_JOINERS = (
+    dict.fromkeys(HYPHENS, _HYPHEN) | dict.fromkeys(APOSTROPHES, _APOSTROPHE) | dict.fromkeys(".,·", _POINT)
+    | dict.fromkeys("+⁺", _PLUS)
+)  # fmt: skip
+_kinds = np.zeros(sys.maxunicode + 1, np.uint8)  # filled as characters turn up
+
+
+@dataclass(frozen=True)
+class Tokens:
+    text: str
+    words: list[str]  # each distinct token, as written
+    word: Array  # each token's index in `words`
+    start: Array  # each token's place in `text`
+    end: Array
+    document: Array
+    in_title: Array
+    documents: int
+
+    def per_word(self, describe: Callable[[str], bytes], dtype: np.dtype[np.void]) -> dict[str, Array]:
+        """Each token's facts, worked out once for each distinct word. `describe` packs one record of `dtype`."""
+        facts = np.frombuffer(b"".join(map(describe, self.words)), dtype)
+        return {name: facts[name][self.word] for name in dtype.names or ()}
+
+
+def tokenise(documents: Sequence[Document]) -> Tokens:
+    texts = [BREAK.join(passages) + BREAK for passages in documents]
+    text = BREAK + "".join(texts)
+    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    kinds = _kinds_of(codes)
+    in_word = _word_characters(codes, kinds)
+    continues = np.append(False, in_word[:-1] & in_word[1:])
+    visible = kinds != _SPACE
+    start = np.flatnonzero(visible & ~continues)
+    end = np.flatnonzero(visible & ~np.roll(continues, -1)) + 1
+
+    lengths = np.array([len(text) for text in texts], np.intp)
+    offsets = 1 + np.cumsum(lengths) - lengths
+    title_ends = offsets + np.array([len(passages[0]) if passages else 0 for passages in documents], np.intp)
+    sizes = np.diff(np.searchsorted(start, offsets), append=len(start))
+    document = np.append(0, np.repeat(np.arange(len(documents)), sizes))
+    in_title = start < np.append(0, np.repeat(title_ends, sizes))
+    return Tokens(text, *_intern(codes, start, end), start, end, document, in_title, len(documents))
+
+
+def _kind(character: str) -> int:
+    if character.isalnum():
+        return _DIGIT if character.isdigit() else _LETTER
+    if character in INVISIBLE or unicodedata.category(character) == "Mn":
+        return _LETTER
+    return _SPACE if character.isspace() else _JOINERS.get(character, _MARK)
+
+
+def _kinds_of(codes: Array) -> Array:
+    kinds: Array = _kinds.take(codes)
+    if kinds.all():
+        return kinds
+    for code in np.unique(codes[kinds == _UNSEEN]):
+        _kinds[code] = _kind(chr(code))
+    return _kinds.take(codes)
+
+
+def _word_characters(codes: Array, kinds: Array) -> Array:
+    """Letters, digits, and the marks that belong to a word where they stand."""
+    in_word: Array = kinds >= _LETTER
+    at = np.flatnonzero((kinds >= _HYPHEN) & ~in_word)
+    kind, before, after = kinds[at], kinds[at - 1], kinds[at + 1]
+    decimal = (kind == _POINT) & (before == _DIGIT) & (after == _DIGIT)  # 2.5, 1,25
+    possessive = (before == _LETTER) & (after == _LETTER) | (codes[at - 1] == ord("s")) & (after == _SPACE)  # Graves'
+    prime = (before == _DIGIT) & (after == _HYPHEN)  # 5'-nucleotidase
+    in_word[at] = decimal | (kind == _APOSTROPHE) & (possessive | prime)
+    pluses, hyphens = at[kind == _PLUS], at[kind == _HYPHEN]
+    for _ in range(2):  # CD4+, Ca++
+        in_word[pluses] = in_word[pluses - 1]
+    in_word[hyphens] = in_word[hyphens - 1] & (kinds[hyphens + 1] >= _LETTER)
+    return in_word
+
+
+def _intern(codes: Array, start: Array, end: Array) -> tuple[list[str], Array]:
+    """Number the distinct tokens without making a Python string for each token."""
+    bounds = np.column_stack((start, end)).ravel().astype(np.int64) * codes.itemsize
+    pieces = len(bounds) - 1  # token, gap, token, ...: the gaps are marked null
+    is_token = pa.py_buffer(b"\x55" * (pieces // 8 + 1))
+    buffers = [is_token, pa.py_buffer(bounds), pa.py_buffer(codes)]
+    encoded = pa.Array.from_buffers(pa.large_binary(), pieces, buffers).dictionary_encode()
+    words = " ".encode("utf-32-le").join(encoded.dictionary.to_pylist()).decode("utf-32-le").split(" ")
+    return words, encoded.indices.drop_null().to_numpy()

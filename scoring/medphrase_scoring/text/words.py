@@ -1,0 +1,24 @@
+"""What can be told from one word alone."""
+
+import unicodedata
+
+from medphrase_scoring.text.stop_words import STOP_WORDS
+
+HYPHENS = "-\u2010\u2011\u2012\u2013\u2212"
+APOSTROPHES = "'\u2019\u2032"
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+MAX_WORD_LENGTH = 100  # longer ones are sequences and formulae
+
+_TYPOGRAPHY = str.maketrans(HYPHENS + APOSTROPHES, "-" * len(HYPHENS) + "'" * len(APOSTROPHES), INVISIBLE)
+
+
+def normalise(text: str) -> str:
+    """The string that is counted: lower case, with one kind of hyphen and of apostrophe. Accents stay."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.translate(_TYPOGRAPHY).lower())
+
+
+def is_content(normal: str) -> bool:
+    """Whether a normalised token can be part of a phrase."""
+    return normal[:1].isalnum() and normal not in STOP_WORDS and len(normal) <= MAX_WORD_LENGTH
