@@ -1,8 +1,6 @@
 """What a MEDLINE file holds. These fields are also a citation's JSON, in the library, the engines and `get`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import starmap
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,10 +13,6 @@ class Contributor:
     collective: str = ""  # a group's name, in place of the four above
     affiliations: tuple[str, ...] = ()
     identifiers: tuple[str, ...] = ()  # such as "ORCID: 0000-..."
-
-    @property
-    def name(self) -> str:
-        return self.collective or " ".join(filter(None, (self.family, self.initials, self.suffix)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,21 +124,3 @@ class Keyphrase:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class IndexedCitation(Citation):
     keyphrases: tuple[Keyphrase, ...] = ()
-
-
-def author_names(contributors: Iterable[Contributor]) -> tuple[str, ...]:
-    return tuple([contributor.name for contributor in contributors if contributor.role == "author"])
-
-
-def is_retracted(publication_types: Iterable[str], links: Iterable[Link]) -> bool:
-    return "Retracted Publication" in publication_types or any(link.type == "RetractionIn" for link in links)
-
-
-def distinct_ids(ids: Iterable[tuple[str, str]]) -> tuple[ArticleId, ...]:
-    """Without repeats or the PMID, and in one order for both formats. Of two DOIs, the earlier stays first."""
-    distinct = {pair: None for pair in ids if pair[1] and pair[0] != "pubmed"}
-    return tuple(starmap(ArticleId, sorted(distinct, key=lambda pair: pair[0])))
-
-
-def doi_among(ids: Iterable[ArticleId]) -> str | None:
-    return next((id.value for id in ids if id.type == "doi"), None)

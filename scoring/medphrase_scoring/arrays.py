@@ -1,6 +1,6 @@
 """Hashing and grouping of integer arrays."""
 
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ Ids = NDArray[np.uint64]
 
 def digest(data: bytes) -> int:
     """A 64-bit id that is the same in every process and release."""
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), "little")
+    return int.from_bytes(sha256(data).digest()[:8], "little")
 
 
 def chain(left: Ids, right: Array) -> Ids:
@@ -42,6 +42,14 @@ def spans(starts: Array, lengths: Array) -> Array:
     """The ranges `start .. start + length`, one after another."""
     indices: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
     return indices
+
+
+def places_of(ids: Ids, among: Ids) -> tuple[Array, Array]:
+    """Which of `ids` are in the sorted array `among`, and where those stand."""
+    places = np.searchsorted(among, ids)
+    found = places < len(among)
+    found[found] = among[places[found]] == ids[found]
+    return found, places[found]
 
 
 class Groups:

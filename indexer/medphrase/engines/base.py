@@ -17,7 +17,7 @@ Role = Literal["citations", "phrases"]
 ROLES: tuple[Role, ...] = ("citations", "phrases")
 Entry = tuple[int, bytes | None]
 """A document's id, and the document as the engine's encoder gave it; None to delete it."""
-Encoder = Callable[[Role, bytes], bytes]
+Encoder = Callable[[Role, int, bytes], bytes]
 """Prepares a document's JSON for loading. It runs in workers."""
 Counted = list[tuple[str, int]]
 

@@ -18,7 +18,7 @@ from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
 
-_HEAP_PER_THREAD = 128_000_000
+_HEAP_PER_THREAD = 100_000_000
 _EVERY_TERM = 2**31 - 1
 _MAX_TIES = 20_000  # past this, equal hits keep tantivy's own order
 
@@ -127,7 +127,7 @@ class EmbeddedEngine:
                     if not rebuild:
                         writer.delete_documents_by_term("id", identity)
                     if document:
-                        writer.add_json(f'{{"id":{identity},{document[1:].decode()}')
+                        writer.add_json(document.decode())
                 writer.commit()
             finally:
                 writer.wait_merging_threads()  # which also gives up tantivy's lock

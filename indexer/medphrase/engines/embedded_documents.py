@@ -1,13 +1,15 @@
 """tantivy's schema and documents, derived from the servers' mapping so that both search the same text."""
 
+from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
 import tantivy
 
 from medphrase.engines import mappings
-from medphrase.engines.base import Role
+from medphrase.engines.base import RANKING_FIELDS, Role
 from medphrase_scoring.text.folding import fold
 
 KEYWORD_FIELDS = ("keyphrases.key", "mesh.name", "journal", "year", "links.type")
@@ -42,14 +44,12 @@ def text_fields() -> dict[str, str]:
 @cache
 def analysers() -> dict[str, tantivy.TextAnalyzer]:
     """Folding is done beforehand, since tantivy has no table of ours."""
-    plain = (
-        tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()),
-        tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()),
-    )
-    exact, stemmed = (
-        each.filter(tantivy.Filter.remove_long(_MAX_WORD_BYTES)).filter(tantivy.Filter.lowercase()) for each in plain
-    )
-    return {"plain": exact.build(), "stemmed": stemmed.filter(tantivy.Filter.stemmer("english")).build()}
+
+    def words() -> tantivy.TextAnalyzerBuilder:
+        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+        return builder.filter(tantivy.Filter.remove_long(_MAX_WORD_BYTES)).filter(tantivy.Filter.lowercase())
+
+    return {"plain": words().build(), "stemmed": words().filter(tantivy.Filter.stemmer("english")).build()}
 
 
 def schema(role: Role) -> tantivy.Schema:
@@ -68,39 +68,47 @@ def schema(role: Role) -> tantivy.Schema:
     return builder.build()
 
 
+@dataclass(frozen=True)
+class _Route:
+    """A path into a citation's JSON, and the fields that its values go to."""
+
+    path: list[str]
+    text_fields: list[str]
+    keyword_field: str | None
+    is_ranked: bool  # otherwise a repeated value, such as a shared affiliation, adds nothing
+
+
 @cache
-def _routes() -> list[tuple[str, list[str], list[str], str | None]]:
-    """For each path that is searched: its first step, the rest, the text fields it feeds, and its keyword field."""
+def _routes() -> list[_Route]:
     routes = []
     for path, mapping in _citation_fields().items():
-        targets = [own_name(field) for field in (path, *mapping.get("copy_to", ())) if field in text_fields()]
+        targets = [field for field in (path, *mapping.get("copy_to", ())) if field in text_fields()]
         if (targets and "private" not in mapping.get("meta", ())) or path in KEYWORD_FIELDS:
-            outer, *inner = path.split(".")
-            routes.append((outer, inner, targets, own_name(path) if path in KEYWORD_FIELDS else None))
+            keyword = own_name(path) if path in KEYWORD_FIELDS else None
+            is_ranked = not RANKING_FIELDS.keys().isdisjoint(targets)
+            routes.append(_Route(path.split("."), list(map(own_name, targets)), keyword, is_ranked))
     return routes
 
 
-def encode(role: Role, source: bytes) -> bytes:
-    """The JSON that tantivy's writer takes, but for the id."""
+def encode(role: Role, identity: int, source: bytes) -> bytes:
+    """The JSON that tantivy's writer takes."""
     if role == "phrases":
         terms = _phrase_decoder.decode(source)
-        return msgspec.json.encode({"source": source, "text": terms.text, "key": terms.key})
-    citation = msgspec.json.decode(source)
-    document: dict[str, Any] = {"source": source, "date_order": citation["date_order"]}
-    for outer, inner, targets, keyword in _routes():
-        if not (found := citation[outer]):
+        return msgspec.json.encode({"id": identity, "source": source, "text": terms.text, "key": terms.key})
+    citation, is_ascii = msgspec.json.decode(source), source.isascii()
+    document: dict[str, Any] = {"id": identity, "source": source, "date_order": citation["date_order"]}
+    for route in _routes():
+        if not (found := citation.get(route.path[0])):
             continue
         values: list[Any] = found if isinstance(found, list) else [str(found)]
-        for name in inner:
-            values = _inner_values(values, name)
-        if keyword:
-            document[keyword] = [value for value in set(values) if len(value) <= _MAX_KEYWORD_LENGTH]
-        folded = list(map(fold, values)) if targets else ()
-        for target in targets:
-            document.setdefault(target, []).extend(folded)
+        for name in route.path[1:]:
+            values = [item[name] for item in values if name in item]
+            values = list(chain.from_iterable(values)) if values and isinstance(values[0], list) else values
+        if route.keyword_field:
+            document[route.keyword_field] = [value for value in set(values) if len(value) <= _MAX_KEYWORD_LENGTH]
+        if route.text_fields:
+            values = values if route.is_ranked else list(dict.fromkeys(values))
+            values = values if is_ascii else [value if value.isascii() else fold(value) for value in values]
+            for field in route.text_fields:
+                document[field] = document[field] + values if field in document else values
     return msgspec.json.encode(document)
-
-
-def _inner_values(objects: list[dict[str, Any]], name: str) -> list[Any]:
-    values = [value for item in objects if (value := item[name])]
-    return [text for value in values for text in value] if values and isinstance(values[0], list) else values

@@ -18,7 +18,7 @@ _VALUES_PER_LOOK_UP = 200
 _SHARD_SIZES = (2_000, 100_000)
 
 
-def _as_it_is(role: Role, source: bytes) -> bytes:
+def _as_it_is(role: Role, identity: int, source: bytes) -> bytes:
     return source
 
 

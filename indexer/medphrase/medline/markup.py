@@ -15,7 +15,8 @@ _SCRIPTS = {"msub": ("sub",), "msup": ("sup",), "msubsup": ("sub", "sup"), "mfra
 def text_of(element: Element | None) -> str:
     if element is None:
         return ""
-    return squeeze(_flatten(element) if len(element) else element.text or "")
+    text = _flatten(element) if len(element) else element.text or ""
+    return text if text.isalnum() else squeeze(text)
 
 
 def _flatten(element: Element) -> str:

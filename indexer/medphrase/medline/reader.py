@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from medphrase.errors import InputError
+from medphrase.medline.drafts import finished
 from medphrase.medline.stream import Damage, utf8_blocks
 from medphrase.medline.tagged_pieces import FIRST_LINE, TaggedPiece, tagged_pieces
 from medphrase.medline.xml_pieces import ROOTS, XmlPiece, root_tag, xml_pieces
@@ -57,11 +58,11 @@ class DamagedFile(InputError):
 
 def read(path: Path) -> Iterator[Record]:
     for _, records in read_share(path, 0, 1):
-        yield from records
+        yield from map(finished, records)
 
 
 def read_share(path: Path, share: int, shares: int) -> Iterator[tuple[int, list[Record]]]:
-    """Every `shares`-th piece of a file, with its number. Together the shares hold each record once."""
+    """Every `shares`-th piece of a file, as drafts, with its number. Together the shares hold each record once."""
     with _naming(path):
         for number, piece in islice(enumerate(_pieces(path)), share, None, shares):
             yield number, piece.records()

@@ -13,12 +13,13 @@ MAX_RECORD_BYTES = 32 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 
 _gzip: Any
+_zlib: Any
 try:
     from isal import igzip as _gzip
-    from isal.isal_zlib import error as _InflateError
+    from isal import isal_zlib as _zlib
 except ImportError:  # no wheel for this processor
     import gzip as _gzip
-    from zlib import error as _InflateError  # type: ignore[assignment]
+    import zlib as _zlib
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
@@ -57,7 +58,7 @@ def _raw_blocks(path: Path) -> Iterator[bytes]:
                 yield block
         except EOFError:
             raise Damage(f"the compressed data is cut off after {path.stat().st_size:,} bytes") from None
-        except (BadGzipFile, _InflateError):
+        except (BadGzipFile, _zlib.error):
             raise Damage(f"the compressed data is damaged, at or before byte {file.tell():,}") from None
 
 

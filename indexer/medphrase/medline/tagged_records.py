@@ -3,20 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
-from medphrase import records
-from medphrase.medline import prose
+from medphrase.medline import derived, prose
+from medphrase.medline.drafts import Citation, Contributor, Heading, Link, OtherAbstract, Qualifier, Substance, replace
 from medphrase.medline.values import as_pmid, first_year, iso_date
-from medphrase.records import (
-    Citation,
-    Contributor,
-    Heading,
-    Link,
-    OtherAbstract,
-    Qualifier,
-    Substance,
-)
 
 Field = tuple[str, str]  # tag, value
 
@@ -53,7 +43,7 @@ def citation_from(fields: list[Field]) -> Citation:
 
     abstract, labels = prose.join_sections(("", text) for text in values["AB"])
     contributors = _contributors(fields)
-    ids = records.distinct_ids(_article_ids(values))
+    ids = derived.distinct_ids(_article_ids(values))
     links = tuple(_link(_LINK_TYPES[tag], value) for tag, value in fields if tag in _LINK_TYPES)
     keywords = list(_keywords(fields))
     substances = [match for value in values["RN"] if (match := _SUBSTANCE.fullmatch(value))]
@@ -64,7 +54,7 @@ def citation_from(fields: list[Field]) -> Citation:
         abstract_labels=labels,
         year=first_year(one("DP")),
         date=one("DP"),
-        doi=records.doi_among(ids),
+        doi=derived.doi_among(ids),
         journal=one("JT", "TA"),
         journal_abbreviation=one("TA"),
         journal_id=one("JID"),
@@ -75,7 +65,7 @@ def citation_from(fields: list[Field]) -> Citation:
         book_title=one("BTI"),
         publisher=one("PB"),
         country=one("PL"),
-        authors=records.author_names(contributors),
+        authors=derived.author_names(contributors),
         contributors=contributors,
         mesh=tuple(map(_heading, values["MH"])),
         substances=tuple(Substance(match[2], match[1]) for match in substances),
@@ -91,7 +81,7 @@ def citation_from(fields: list[Field]) -> Citation:
         conflicts_of_interest=one("COIS", "COI"),
         article_ids=ids,
         links=links,
-        retracted=records.is_retracted(values["PT"], links),
+        retracted=derived.is_retracted(values["PT"], links),
         grants=values["GR"],
         accessions=values["SI"],
         subsets=values["SB"],

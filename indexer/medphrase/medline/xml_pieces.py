@@ -120,11 +120,20 @@ def _next_root(buffer: _Buffer) -> re.Match[bytes] | None:
     return None
 
 
+def _without_comments(data: bytes) -> bytes:
+    """Comments and CDATA blanked out, since a tag in them is only text. Looking for `!` alone is far quicker."""
+    place = 0
+    while (place := data.find(b"!", place + 1)) > 0:
+        if data[place - 1] == ord("<"):
+            return _NOT_MARKUP.sub(lambda match: b" " * len(match[0]), data)
+    return data
+
+
 def _pieces_of_root(buffer: _Buffer, name: str, prefixes: bytes) -> Iterator[XmlPiece]:
     end_tag = re.compile(rb"</%b\s*>" % name.encode())
     earlier_pieces = buffer.pieces
     while True:
-        markup = _NOT_MARKUP.sub(lambda match: b" " * len(match[0]), buffer.data)
+        markup = _without_comments(buffer.data)
         if (place := markup.find(b"</" + name.encode())) >= 0 and (end := end_tag.search(markup, place)):
             length = end.start() if name in _RECORD_ENDS else end.end()
             yield buffer.piece(prefixes, length)

@@ -6,21 +6,11 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from medphrase import records
-from medphrase.medline import prose
+from medphrase.medline import derived, prose
+from medphrase.medline.drafts import Citation, Contributor, Heading, Link, OtherAbstract, Qualifier, Substance
 from medphrase.medline.markup import text_of
 from medphrase.medline.values import MONTHS, as_pmid, first_year, iso_date, squeeze
-from medphrase.records import (
-    Citation,
-    Contributor,
-    Deletion,
-    Heading,
-    Link,
-    OtherAbstract,
-    Qualifier,
-    Record,
-    Substance,
-)
+from medphrase.records import Deletion, Record
 
 CITATION_TAGS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", "BookDocument")
 DELETION_TAGS = ("DeleteCitation", "DeleteDocument")
@@ -96,7 +86,7 @@ def _citation(element: Element) -> Citation:
     abstract = article.inside("Abstract")
     abstract_text, abstract_labels = _sections(abstract)
     contributors = tuple(_contributors(article, book, record))
-    ids = records.distinct_ids(_article_ids(processing, record, article, book))
+    ids = derived.distinct_ids(_article_ids(processing, record, article, book))
     types = _texts(article.items_of("PublicationTypeList") or article.every("PublicationType"))
     links = tuple(_links(record))
     vernacular_title, book_title = article.text("VernacularTitle"), book.text("BookTitle")
@@ -111,14 +101,14 @@ def _citation(element: Element) -> Citation:
         copyright=abstract.text("CopyrightInformation"),
         other_abstracts=tuple(map(_other_abstract, record.every("OtherAbstract"))),
         conflicts_of_interest=record.text("CoiStatement"),
-        authors=records.author_names(contributors),
+        authors=derived.author_names(contributors),
         contributors=contributors,
-        doi=records.doi_among(ids),
+        doi=derived.doi_among(ids),
         article_ids=ids,
         publication_types=types,
         languages=_texts(article.every("Language")),
         links=links,
-        retracted=records.is_retracted(types, links),
+        retracted=derived.is_retracted(types, links),
         grants=tuple(["/".join(_texts(grant[:])) for grant in article.items_of("GrantList")]),
         accessions=tuple(_accessions(article)),
         subsets=_texts(record.every("CitationSubset")),

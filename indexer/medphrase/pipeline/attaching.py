@@ -4,7 +4,6 @@ import time
 
 from medphrase.files import new_name
 from medphrase.pipeline.workers import Workers
-from medphrase.records import Keyphrase
 from medphrase.store import parts
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import Manifest, Part, Snapshot
@@ -41,4 +40,4 @@ def _attach(phrases: Phrases, part: int, citations: int, floor: int) -> tuple[in
         return aligned(rows.filter(rows["citations"].to_numpy() >= floor), ids, SUMS)
 
     ranked = rank(find_candidates(tokenise(parts.read_passages(phrases.folder, part))), look_up, citations)
-    return part, parts.write_keyphrases(phrases.folder, [[Keyphrase(*chosen) for chosen in best] for best in ranked])
+    return part, parts.write_keyphrases(phrases.folder, ranked)

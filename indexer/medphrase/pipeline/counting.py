@@ -16,10 +16,10 @@ from medphrase.pipeline.revising import Changes
 from medphrase.pipeline.workers import Workers
 from medphrase.store import parts
 from medphrase.store.folder import Folder
-from medphrase.store.layers import IdRange, LayeredTable, column, places_of
+from medphrase.store.layers import IdRange, LayeredTable, column
 from medphrase.store.manifest import Layer, Manifest, Segment
 from medphrase.store.statistics import FLOORS, Phrases, Sums, Tallies, aligned
-from medphrase_scoring.arrays import Array, Groups, Ids
+from medphrase_scoring.arrays import Array, Groups, Ids, places_of
 from medphrase_scoring.phrases.candidates import find_candidates
 from medphrase_scoring.phrases.counts import COUNTS, count
 from medphrase_scoring.phrases.features import SUMS

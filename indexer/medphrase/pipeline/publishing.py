@@ -25,7 +25,7 @@ _PHRASES_PER_TASK = 20_000
 
 
 class _Dated(msgspec.Struct):
-    date: str
+    date: str = ""
 
 
 _date_decoder = msgspec.json.Decoder(_Dated)
@@ -113,7 +113,7 @@ def _citation_entries(
             # Splicing two fields in spares decoding and encoding the rest.
             yield (
                 pmid,
-                encode("citations", b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)),
+                encode("citations", pmid, b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)),
             )
 
 
@@ -130,6 +130,6 @@ def _phrases(
     ):
         phrase = Phrase(normalise(text), text, variant_key(text), text.count(" ") + 1, *counts)
         entries.append(
-            (identity, encode("phrases", msgspec.json.encode(phrase)) if phrase.citations >= floor else None)
+            (identity, encode("phrases", identity, msgspec.json.encode(phrase)) if phrase.citations >= floor else None)
         )
     return entries

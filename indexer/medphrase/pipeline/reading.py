@@ -12,7 +12,7 @@ from medphrase.errors import InputError
 from medphrase.medline.reader import DamagedFile, read_share
 from medphrase.pipeline.sources import Source
 from medphrase.pipeline.workers import Workers
-from medphrase.records import Citation, Record
+from medphrase.records import Deletion, Record
 from medphrase.store import parts
 from medphrase.store.catalog import Catalog, last_of_each
 from medphrase.store.folder import Folder
@@ -85,7 +85,7 @@ def _read_share(folder: Folder, source: Source, share: int, shares: int) -> _Sha
             for place, record in enumerate(records):
                 encoded = msgspec.json.encode(record)
                 events.append((*_describe(record, encoded), 0, len(citations), piece, place))
-                if isinstance(record, Citation):
+                if not isinstance(record, Deletion):
                     pmids.append(int(record.pmid))
                     citations.append(encoded)
                     if len(citations) == parts.PART_ROWS:
@@ -97,7 +97,7 @@ def _read_share(folder: Folder, source: Source, share: int, shares: int) -> _Sha
 
 
 def _describe(record: Record, encoded: bytes) -> tuple[int, ...]:
-    if not isinstance(record, Citation):
+    if isinstance(record, Deletion):
         return int(record.pmid), record.version, 0, True, 0, 0
     text = "\0".join((record.title, record.abstract, *record.abstract_labels)).encode()
     date = int((record.date_revised or "0").replace("-", ""))

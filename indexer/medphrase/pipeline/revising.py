@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from medphrase.store.catalog import Catalog, current
-from medphrase.store.layers import column, places_of
-from medphrase_scoring.arrays import Array
+from medphrase.store.layers import column
+from medphrase_scoring.arrays import Array, places_of
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,13 @@ from medphrase.errors import MedphraseError
 
 Result = TypeVar("Result")
 
+_GC_THRESHOLD = 500_000  # tasks make millions of objects and hardly any cycles
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
+    # glibc would hand each large array's pages back to the system, and fault them in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # loky would take a large batch for a leak
 }
 
@@ -33,11 +37,14 @@ class Workers:
         self._pool: Any = None
 
     def __enter__(self) -> Self:
+        self._callers_threshold = gc.get_threshold()
+        gc.set_threshold(_GC_THRESHOLD)
         return self
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
+        gc.set_threshold(*self._callers_threshold)
         if self._pool:
-            self._pool.shutdown(kill_workers=error is not None)
+            self._pool.shutdown(kill_workers=True)  # they hold nothing, and are slow to free their caches
 
     def bar(self, label: str, total: int, unit: str) -> "tqdm[Any]":
         """A progress bar, shown only on a terminal."""
@@ -74,7 +81,7 @@ class Workers:
 
 def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
-    gc.set_threshold(100_000)  # tasks make millions of objects and hardly any cycles
+    gc.set_threshold(_GC_THRESHOLD)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 

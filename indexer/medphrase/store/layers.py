@@ -44,14 +44,6 @@ def column(rows: pa.Table, name: str) -> Array:
     return values
 
 
-def places_of(ids: Ids, among: Ids) -> tuple[Array, Array]:
-    """Which of `ids` are in the sorted array `among`, and where those stand."""
-    places = np.searchsorted(among, ids)
-    found = places < len(among)
-    found[found] = among[places[found]] == ids[found]
-    return found, places[found]
-
-
 @dataclass(frozen=True)
 class LayeredTable:
     name: ClassVar[str]

@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 
 from medphrase.files import flush, new_name
 from medphrase.medline import prose
-from medphrase.records import Keyphrase
 from medphrase.store.folder import Folder
 from medphrase.store.layers import column, data_file
 from medphrase_scoring.arrays import Array, Ids, run_starts
@@ -20,9 +19,9 @@ _GROUP_ROWS = 250  # an update reads only the row groups that it needs
 
 
 class _Text(msgspec.Struct):
-    title: str
-    abstract: str
-    abstract_labels: list[str]
+    title: str = ""
+    abstract: str = ""
+    abstract_labels: tuple[str, ...] = ()
 
 
 _text_decoder = msgspec.json.Decoder(_Text)
@@ -34,9 +33,10 @@ def write_citations(folder: Folder, pmids: Sequence[int], citations: Sequence[by
     return part
 
 
-def write_keyphrases(folder: Folder, keyphrases: Sequence[Sequence[Keyphrase]]) -> str:
+def write_keyphrases(folder: Folder, keyphrases: Sequence[Sequence[tuple[str, str, float]]]) -> str:
     name = new_name()
-    _write(folder.keyphrases_path(name), {"keyphrases": pa.array(map(msgspec.json.encode, keyphrases), pa.string())})
+    rows = ([{"text": text, "key": key, "score": score} for text, key, score in chosen] for chosen in keyphrases)
+    _write(folder.keyphrases_path(name), {"keyphrases": pa.array(map(msgspec.json.encode, rows), pa.string())})
     return name
 
 

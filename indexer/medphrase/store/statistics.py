@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from medphrase.store.folder import Folder
-from medphrase.store.layers import LayeredTable, column, places_of
+from medphrase.store.layers import LayeredTable, column
 from medphrase.store.manifest import Manifest, Segment
-from medphrase_scoring.arrays import Array, Groups, Ids
+from medphrase_scoring.arrays import Array, Groups, Ids, places_of
 from medphrase_scoring.phrases.candidates import phrase_id
 from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES, Counts, Words
 

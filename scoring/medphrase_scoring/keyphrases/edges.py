@@ -1,7 +1,5 @@
 """How well a word opens, sits inside and closes a noun phrase, judged by its shape alone."""
 
-import re
-
 from medphrase_scoring.text.words import is_content, normalise
 
 Fit = tuple[float, float, float]  # opens, inside, closes
@@ -27,14 +25,13 @@ accelerate activate affect alleviate alter ameliorate attenuate cause confer dri
 highlight impair improve induce inhibit mediate modulate offer play predict prevent promote protect reduce regulate
 restore stimulate suppress
 """
-_NOUNS_LIKE_MODIFIERS = re.compile(
-    r"(?:trial|survival|animal|hospital|material|signal|metal|canal|interval|withdrawal|removal|radical|chemical"
-    r"|crystal|mammal|professional|mineral|pandemic|epidemic|clinic|biotic|music|ovary|pituitary|sugar|scar|ear"
-    r"|contraceptive|adhesive|megaly|cephaly|anomaly|assembly|family|supply|fly|elderly|italy|[be]ed|additive)$"
-)
-_ADJECTIVE = re.compile(
-    r".{3}(?:ous|ive|ic|al|lar|able|ible|less|ful|ary|atory|dependent|resistant|like|free|term|wide|specific)$"
-)
+_NOUNS_LIKE_MODIFIERS = """
+additive adhesive animal anomaly assembly biotic canal cephaly chemical clinic contraceptive crystal eed elderly
+epidemic family fly hospital interval italy mammal material megaly metal mineral ovary pandemic pituitary professional
+radical removal signal supply survival trial withdrawal
+"""
+_ADJECTIVES = "'s able al ary atory dependent free ful ible ic ive lar less like ous resistant term wide"
+_NOUN_ENDINGS, _ADJECTIVE_ENDINGS = tuple(_NOUNS_LIKE_MODIFIERS.split()), tuple(_ADJECTIVES.split())
 
 _LISTED: dict[str, Fit] = (
     {noun + ending: (0.3, 0.8, 0.3) for noun in _GENERAL_NOUNS.split() for ending in ("", "s")}
@@ -53,7 +50,7 @@ def fit(word: str) -> Fit:
         return (0.9, 1, 0.7) if word.isupper() or not word.isascii() else (0.05, 0.3, 0.05)  # T cell, vitamin D
     if normal in _LISTED:
         return _LISTED[normal]
-    if word.isupper() or _NOUNS_LIKE_MODIFIERS.search(normal):
+    if word.isupper() or normal.endswith(_NOUN_ENDINGS):
         return 1, 1, 1
     if normal.endswith("ly") and normal != "early":
         return 0.15, 0.15, 0.02
@@ -61,6 +58,6 @@ def fit(word: str) -> Fit:
         return (0.6, 0.6, 0.03) if "-" in normal else (0.4, 0.3, 0.02)
     if normal.endswith("ing"):
         return 0.45, 0.6, 0.7
-    if _ADJECTIVE.search(normal) or normal.endswith("'s"):
+    if len(normal) > 4 and normal.endswith(_ADJECTIVE_ENDINGS):
         return 1, 1, 0.08
     return 1, 1, 1

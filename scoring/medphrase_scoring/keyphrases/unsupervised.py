@@ -1,21 +1,22 @@
 """Keyphrases without training: phrases that a citation stresses, that the library finds rare, and that stand whole."""
 
-import re
 import struct
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import combinations, pairwise
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Groups, Ids, chain, digest
+from medphrase_scoring.arrays import Array, Groups, Ids, chain, places_of
 from medphrase_scoring.keyphrases.edges import fit
-from medphrase_scoring.phrases.candidates import Candidates
+from medphrase_scoring.phrases.candidates import MAX_WORDS, Candidates
 from medphrase_scoring.phrases.variants import variant_key
 
 LookUp = Callable[[Ids], dict[str, Array]]
 """From sorted ids to the library's sums for each; zeros for a string that is too rare to be listed."""
 
 Ranked = tuple[str, str, float]  # text, key, score
+_Identify = Callable[[Array, Array], Ids]  # from spans of tokens to ids that a document's near-duplicates share
 
 MAX_KEYPHRASES = 10
 _SHORTLIST = 20
@@ -29,7 +30,6 @@ _HOPELESS = 0.02
 _FILLER = 0.15  # as a share of the best merit
 _HALF_SCORE = 0.5  # the merit that scores 0.5
 
-_PLURAL = re.compile(r"(?<=[a-z]{2}[^sui])s\b")
 _WORD = np.dtype(
     [
         ("stem", "<u8"),
@@ -43,68 +43,93 @@ _WORD = np.dtype(
 )
 
 
-@lru_cache(maxsize=1 << 17)
-def _key_and_stem(word: str) -> tuple[str, str]:
-    key = variant_key(word)
-    return key, key[:-3] + "y" if key.endswith("ies") else _PLURAL.sub("", key)
+def _stem(piece: str) -> int:
+    return hash(piece[:-3] + "y" if piece.endswith("ies") else piece.removesuffix("s") if len(piece) > 3 else piece)
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 18)
 def _describe(word: str) -> bytes:
-    stem, is_acronym = _key_and_stem(word)[1], sum(map(str.isupper, word)) > 1
-    return struct.pack("<Qfff???", digest(stem.encode()), *fit(word), word == "(", word in "/^-–)]", is_acronym)
+    # Stems add up, so that `T-cells` and `T cell` come to the same.
+    stem = sum(map(_stem, variant_key(word).split())) % 2**64
+    is_acronym = not word[1:].islower() and sum(map(str.isupper, word)) > 1
+    return struct.pack("<Qfff???", stem, *fit(word), word == "(", word in "/^-–)]", is_acronym)
 
 
 def rank(candidates: Candidates, look_up: LookUp, citations: int) -> list[list[Ranked]]:
     """Each document's keyphrases, best first, with scores from 0 to 1."""
     tokens = candidates.tokens
-    rows, merit = _merits(candidates, look_up, citations)
-    document = tokens.document[candidates.start[rows]]
-    order = np.lexsort((rows, -merit, document))
-    rows, merit, document = rows[order], merit[order], document[order]
-    top = np.searchsorted(document, np.arange(tokens.documents))[document]
-    kept = (np.arange(len(rows)) - top < _SHORTLIST) & (merit >= _FILLER * merit[top])
+    words = tokens.per_word(_describe, _WORD)
+    stem_sums = np.append(np.uint64(0), np.cumsum(words["stem"]))
 
-    start, end = candidates.start[rows[kept]], (candidates.start + candidates.length)[rows[kept]]
-    score = np.maximum(np.round(merit / (merit + _HALF_SCORE), 4), 0.0001)[kept]
-    columns = document[kept], start, end, tokens.start[start], tokens.end[end - 1], score
-    keys, stems = (np.array(each, object)[tokens.word] for each in zip(*map(_key_and_stem, tokens.words), strict=True))
-    chosen: list[list[Ranked]] = [[] for _ in range(tokens.documents)]
-    taken: list[list[str]] = [[] for _ in range(tokens.documents)]
-    for number, first, last, begin, finish, value in zip(*(each.tolist() for each in columns), strict=True):
-        if len(chosen[number]) < MAX_KEYPHRASES:
-            stem = f" {' '.join(stems[first:last])} "
-            if not _repeats(stem, taken[number]):
-                taken[number].append(stem)
-                chosen[number].append((tokens.text[begin:finish], " ".join(keys[first:last]), value))
-    return chosen
+    def identify(start: Array, end: Array) -> Ids:
+        return chain(stem_sums[end] - stem_sums[start], tokens.document[start])
 
+    rows, merit = _merits(candidates, words, identify)
+    merit *= _in_library(candidates.id[rows], look_up, citations)
+    start, end = candidates.start[rows], candidates.start[rows] + candidates.length[rows]
+    document = tokens.document[start]
 
-def _repeats(stem: str, better: list[str]) -> bool:
-    """A part of a better phrase adds nothing, and nor does a longer form of a better phrase of several words."""
-    return any(stem in other or (other in stem and other.count(" ") > 2) for other in better)
+    best = _shortlist(document, merit, rows)
+    best = best[~_repeats(start[best], end[best], identify)]
+    best = best[_places(document[best]) < MAX_KEYPHRASES]
+    scores = np.maximum(np.round(merit[best] / (merit[best] + _HALF_SCORE), 4), 0.0001)
+    spans = zip(tokens.start[start[best]].tolist(), tokens.end[end[best] - 1].tolist(), strict=True)
+    texts = [tokens.text[begin:finish] for begin, finish in spans]
+    chosen = list(zip(texts, map(variant_key, texts), scores.tolist(), strict=True))
+    bounds = np.searchsorted(document[best], np.arange(tokens.documents + 1)).tolist()
+    return [chosen[first:last] for first, last in pairwise(bounds)]
 
 
-def _merits(candidates: Candidates, look_up: LookUp, citations: int) -> tuple[Array, Array]:
+def _places(document: Array) -> Array:
+    """Each row's place among those of its document."""
+    places: Array = np.arange(len(document)) - np.searchsorted(document, document)
+    return places
+
+
+def _shortlist(document: Array, merit: Array, tie_breaker: Array) -> Array:
+    """Each document's best rows, in order."""
+    highest = np.zeros(document.max(initial=0) + 1)
+    np.maximum.at(highest, document, merit)
+    good = np.flatnonzero(merit >= _FILLER * highest[document])
+    ordered = good[np.lexsort((tie_breaker[good], -merit[good], document[good]))]
+    shortlist: Array = ordered[_places(document[ordered]) < _SHORTLIST]
+    return shortlist
+
+
+def _repeats(start: Array, end: Array, identify: _Identify) -> Array:
+    """Of phrases in order of merit: longer forms of a better phrase of several words, and parts of a better phrase."""
+    phrases = Groups(identify(start, end))
+    row_of = phrases.first_rows()
+    wholes, parts = [], []
+    for begin, finish in combinations(range(MAX_WORDS + 1), 2):
+        whole = np.flatnonzero(end - start >= max(finish, finish - begin + 1))
+        found, places = places_of(identify(start[whole] + begin, start[whole] + finish), phrases.keys)
+        wholes.append(whole[found])
+        parts.append(row_of[places])
+    whole, part = np.concatenate(wholes), np.concatenate(parts)
+    repeats = np.zeros(len(start), bool)
+    repeats[whole[(part < whole) & (end[part] - start[part] > 1)]] = True
+    repeats[part[(whole < part) & ~repeats[whole]]] = True
+    return repeats
+
+
+def _merits(candidates: Candidates, words: dict[str, Array], identify: _Identify) -> tuple[Array, Array]:
     """The row of the most readable occurrence of each phrase in each document, and the phrase's merit there."""
     tokens = candidates.tokens
-    words = tokens.per_word(_describe, _WORD)
     shape = _shapes(candidates, words)
     rows = np.flatnonzero((shape > _HOPELESS) | tokens.in_title[candidates.start])
     start, end = candidates.start[rows], candidates.start[rows] + candidates.length[rows]
 
-    stem_sums = np.append(np.uint64(0), np.cumsum(words["stem"]))
-    phrases = Groups(chain(stem_sums[end] - stem_sums[start], tokens.document[start]))
+    phrases = Groups(identify(start, end))
     stress = phrases.sum(np.round(100 * _stress(candidates, words, start, end)).astype(np.int64)) / 100
     in_brackets = words["bracket"][start - 1] & words["acronym"][start] & (end == start + 1)
     best = rows[phrases.best_rows(candidates.in_plain_case[rows] * 2 + ~tokens.in_title[start])]
 
-    document_start = np.searchsorted(tokens.document, np.arange(tokens.documents))
+    document_start = np.searchsorted(tokens.document[1:], np.arange(tokens.documents)) + 1
     first = start[phrases.first_rows()]
     earliness = 0.5 + 0.5 / (1 + (first - document_start[tokens.document[first]]) / 60)
     merit = stress**0.8 * earliness * shape[best] * _BY_LENGTH[candidates.length[best]]
-    merit *= np.where(phrases.max(in_brackets), _SHORT_FORM_WEIGHT, 1)
-    return best, merit * _in_library(candidates.id[best], look_up, citations)
+    return best, merit * np.where(phrases.max(in_brackets), _SHORT_FORM_WEIGHT, 1)
 
 
 def _shapes(candidates: Candidates, words: dict[str, Array]) -> Array:

@@ -19,7 +19,7 @@ MAX_WORDS = 6
 _WORD = np.dtype([("id", "<u8"), ("form", "<u8"), ("content", "?"), ("opens_sentence", "?")])
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 18)
 def _describe(word: str) -> bytes:
     normal = normalise(word)
     identity = digest(normal.encode())

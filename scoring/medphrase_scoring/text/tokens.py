@@ -42,7 +42,7 @@ class Tokens:
     def per_word(self, describe: Callable[[str], bytes], dtype: np.dtype[np.void]) -> dict[str, Array]:
         """Each token's facts, worked out once for each distinct word. `describe` packs one record of `dtype`."""
         facts = np.frombuffer(b"".join(map(describe, self.words)), dtype)
-        return {name: facts[name][self.word] for name in dtype.names or ()}
+        return {name: facts[name].copy().take(self.word) for name in dtype.names or ()}
 
 
 def tokenise(documents: Sequence[Document]) -> Tokens:
@@ -106,4 +106,4 @@ def _intern(codes: Array, start: Array, end: Array) -> tuple[list[str], Array]:
     buffers = [is_token, pa.py_buffer(bounds), pa.py_buffer(codes)]
     encoded = pa.Array.from_buffers(pa.large_binary(), pieces, buffers).dictionary_encode()
     words = " ".encode("utf-32-le").join(encoded.dictionary.to_pylist()).decode("utf-32-le").split(" ")
-    return words, encoded.indices.drop_null().to_numpy()
+    return words, encoded.indices.drop_null().to_numpy().astype(np.intp)
