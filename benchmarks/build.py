@@ -78,9 +78,7 @@ def main() -> None:
             builds.append(measure([sys.executable, "-m", "medphrase", "index", *names, *place, *workers, "--json"]))
             library_size = megabytes(list(Path(library).rglob("*")))
         peer, build = peers[-1].seconds, builds[-1].seconds
-        print(
-            f"run {number}: pubmed_parser {peer:.1f} s, medphrase {build:.1f} s, ratio {build / peer:.2f}", flush=True
-        )
+        print(f"run {number}: pubmed_parser {peer:.1f} s, medphrase {build:.1f} s", flush=True)
 
     peer, build = (statistics.median(run.seconds for run in runs) for runs in (peers, builds))
     citations = json.loads(builds[-1].output)["citations"]

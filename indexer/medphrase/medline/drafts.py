@@ -11,19 +11,6 @@ import msgspec
 
 from medphrase import records
 
-_TWINS = ("ArticleId", "Citation", "Contributor", "Heading", "Link", "OtherAbstract", "Qualifier", "Substance")
-__all__ = [
-    "ArticleId",
-    "Citation",
-    "Contributor",
-    "Heading",
-    "Link",
-    "OtherAbstract",
-    "Qualifier",
-    "Substance",
-    "replace",
-]
-
 
 def _twin(kind: Any) -> Any:
     specification = [
@@ -33,14 +20,26 @@ def _twin(kind: Any) -> Any:
 
 
 if TYPE_CHECKING:
-    from dataclasses import replace
+    from dataclasses import replace as replace
 
-    from medphrase.records import ArticleId, Citation, Contributor, Heading, Link, OtherAbstract, Qualifier, Substance
+    from medphrase.records import ArticleId as ArticleId
+    from medphrase.records import Citation as Citation
+    from medphrase.records import Contributor as Contributor
+    from medphrase.records import Heading as Heading
+    from medphrase.records import Link as Link
+    from medphrase.records import OtherAbstract as OtherAbstract
+    from medphrase.records import Qualifier as Qualifier
+    from medphrase.records import Substance as Substance
 else:
     replace = msgspec.structs.replace
-    ArticleId, Citation, Contributor, Heading, Link, OtherAbstract, Qualifier, Substance = (
-        _twin(getattr(records, name)) for name in _TWINS
-    )
+    ArticleId = _twin(records.ArticleId)
+    Citation = _twin(records.Citation)
+    Contributor = _twin(records.Contributor)
+    Heading = _twin(records.Heading)
+    Link = _twin(records.Link)
+    OtherAbstract = _twin(records.OtherAbstract)
+    Qualifier = _twin(records.Qualifier)
+    Substance = _twin(records.Substance)
 
 
 def finished(record: records.Record) -> records.Record:

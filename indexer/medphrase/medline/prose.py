@@ -12,9 +12,10 @@ _PLACEHOLDER = re.compile(
 )
 _CLOSING_NOTE = re.compile(
     r"\(ABSTRACT TRUNCATED|\(Psyc(?:Info|INFO) Database Record|This article is protected by copyright"
-    r"|(?:(?<=[.)] )|^)(?:Copyright:? ?(?:©|\([cC]\)|[0-9]{4})|©|\([cC]\) ?[12][0-9]{3} [A-Z]|All rights reserved)"
+    r"|(?:(?<=[.):] )|(?<=\n)|^)"
+    r"(?:Copyright:? ?(?:©|\([cC]\)|[0-9]{4})|©|\([cC]\) ?[12][0-9]{3} [A-Z]|All rights reserved)"
 )
-_CLOSING_NOTE_HINTS = ("opyright", "©", "TRUNCATED", "(Psyc", "c) 2", "C) 2", "c) 1", "rights reserved")
+_CLOSING_NOTE_HINTS = ("opyright", "©", "TRUNCATED", "(Psyc", "(c) ", "(C) ", "rights reserved")
 _MAX_CLOSING_NOTE = 400
 _INLINE_LABEL = re.compile(r"(?:^|(?<=[.!?)\]\"] ))([A-Z][A-Z ,&/'()-]{1,70}[A-Z)]):(?: |$)")
 _LABEL_END = re.compile(r":(?<=[A-Z)]{2}:)")  # a quick test, since few texts have one
@@ -57,15 +58,15 @@ def _split_at_labels(text: str) -> Iterator[Section]:
 
 def passages(title: str, abstract: str, labels: Sequence[str]) -> list[str]:
     """The text that gives phrases: the title, then each section."""
-    lines = zip(abstract.split("\n"), labels, strict=False)
-    sections = (_without_closing_note(line[len(label) + 2 :] if label else line) for line, label in lines)
-    return ["" if is_placeholder(text) else text for text in (title, *sections)]
+    lines = zip(_without_closing_note(abstract).split("\n"), labels, strict=False)
+    texts = [title, *[line[len(label) + 2 :] if label else line for line, label in lines]]
+    return ["" if is_placeholder(text) else text for text in texts]
 
 
 def _without_closing_note(text: str) -> str:
     ending = text[-_MAX_CLOSING_NOTE:]
-    if any(hint in ending for hint in _CLOSING_NOTE_HINTS) and (
-        note := _CLOSING_NOTE.search(text, len(text) - len(ending))
-    ):
-        return text[: note.start()]
+    for hint in _CLOSING_NOTE_HINTS:  # far quicker than the pattern
+        if hint in ending:
+            note = _CLOSING_NOTE.search(text, len(text) - len(ending))
+            return text[: note.start()] if note else text
     return text

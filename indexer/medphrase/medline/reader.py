@@ -8,7 +8,7 @@ from pathlib import Path
 
 from medphrase.errors import InputError
 from medphrase.medline.drafts import finished
-from medphrase.medline.stream import Damage, utf8_blocks
+from medphrase.medline.stream import Damage, line_at, utf8_blocks
 from medphrase.medline.tagged_pieces import FIRST_LINE, TaggedPiece, tagged_pieces
 from medphrase.medline.xml_pieces import ROOTS, XmlPiece, root_tag, xml_pieces
 from medphrase.records import Record
@@ -79,7 +79,7 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except Damage as damage:
-        place = f"{path}, line {damage.line}" if damage.line else str(path)
+        place = path if damage.offset is None else f"{path}, line {line_at(path, damage.offset) + damage.lines_on}"
         raise DamagedFile(f"{place}: {damage}. Download or export the file again.", damage.whole_pieces) from None
     except OSError as error:
         raise unreadable(path, error) from None

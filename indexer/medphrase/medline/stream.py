@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from gzip import BadGzipFile
 from itertools import chain
 from pathlib import Path
@@ -27,10 +28,22 @@ _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)"
 class Damage(Exception):
     """Something is wrong inside a file. The reader adds the file's name."""
 
-    def __init__(self, reason: str, line: int | None = None, whole_pieces: int = 0) -> None:
+    def __init__(self, reason: str, offset: int | None = None, lines_on: int = 0, whole_pieces: int = 0) -> None:
         super().__init__(reason)
-        self.line = line
+        self.offset = offset  # in the UTF-8. Lines are counted only once something has gone wrong
+        self.lines_on = lines_on  # how many lines further the fault is
         self.whole_pieces = whole_pieces  # how many pieces belong to whole documents before a cut-off one
+
+
+def line_at(path: Path, offset: int) -> int:
+    line = 1
+    with suppress(Damage, OSError):
+        for block in utf8_blocks(path):
+            before = block[:offset]
+            line += before.count(b"\n" if b"\n" in block else b"\r")
+            if (offset := offset - len(before)) <= 0:
+                break
+    return line
 
 
 def utf8_blocks(path: Path) -> Iterator[bytes]:
@@ -41,13 +54,13 @@ def utf8_blocks(path: Path) -> Iterator[bytes]:
     if encoding is None:
         yield from blocks
         return
-    line = 1
+    offset = 0
     try:
-        for text in codecs.iterdecode(blocks, encoding):
-            line += text.count("\n")
-            yield text.encode()
+        for block in map(str.encode, codecs.iterdecode(blocks, encoding)):
+            offset += len(block)
+            yield block
     except UnicodeError:
-        raise Damage(f"the text from here on is not valid {encoding}", line) from None
+        raise Damage(f"the text from here on is not valid {encoding}", offset) from None
 
 
 def _raw_blocks(path: Path) -> Iterator[bytes]:
@@ -80,5 +93,5 @@ def _encoding(head: bytes) -> str | None:
     try:
         "".encode(name)
     except LookupError:
-        raise Damage(f"the encoding {name} is unknown", 1) from None
+        raise Damage(f"the encoding {name} is unknown", 0) from None
     return name

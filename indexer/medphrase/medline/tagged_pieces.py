@@ -18,23 +18,23 @@ _FIELD = re.compile(r"\ufeff?([A-Z][A-Z0-9]{1,3})\s{0,3}-(?:\s(.*))?|\ufeff?(PMI
 @dataclass(frozen=True)
 class TaggedPiece:
     body: bytes
-    line: int
+    offset: int
     is_last: bool
 
     def records(self) -> list[Record]:
         records = list(self._split())
         if self.is_last and _is_cut_off([{tag for tag, _ in fields} for fields in records]):
-            raise Damage("the file is cut off inside its last record", self.line + len(self.body.splitlines()) - 1)
+            raise Damage("the file is cut off inside its last record", self.offset + len(self.body.rstrip()))
         return [citation_from(fields) for fields in records]
 
     def _split(self) -> Iterator[list[Field]]:
         fields: list[tuple[str, list[str]]] = []
-        for number, text in enumerate(map(_decode, self.body.splitlines()), self.line):
+        for number, text in enumerate(map(_decode, self.body.splitlines())):
             if match := _FIELD.fullmatch(text):
                 tag, value = match[1] or match[3], match[2] or match[4] or ""
                 if tag == "PMID":
                     if as_pmid(value) is None:
-                        raise Damage(f"{value[:30]!r} is not a PMID", number)
+                        raise Damage(f"{value[:30]!r} is not a PMID", self.offset, number)
                     if fields:
                         yield _unwrapped(fields)
                     fields = []
@@ -42,7 +42,7 @@ class TaggedPiece:
             elif text[:1].isspace() and fields:
                 fields[-1][1].append(text)
             elif text.strip("\ufeff\x1a \t"):
-                raise Damage(f"{text[:30]!r} has neither a tag nor the indent of a wrapped line", number)
+                raise Damage(f"{text[:30]!r} has neither a tag nor the indent of a wrapped line", self.offset, number)
         if fields:
             yield _unwrapped(fields)
 
@@ -67,14 +67,14 @@ def _is_cut_off(tags: list[set[str]]) -> bool:
 
 
 def tagged_pieces(blocks: Iterator[bytes]) -> Iterator[TaggedPiece]:
-    pending, line = b"", 1
+    pending, offset = b"", 0
     for block in blocks:
         pending += block
         starts = [match.start() for match in _RECORD_START.finditer(pending)]
         if len(starts) > 2:  # a whole record stays behind, to compare the last one with
             body, pending = pending[: starts[-2]], pending[starts[-2] :]
-            yield TaggedPiece(body, line, is_last=False)
-            line += len(body.splitlines())
+            yield TaggedPiece(body, offset, is_last=False)
+            offset += len(body)
         elif len(pending) > MAX_RECORD_BYTES:
-            raise Damage(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB", line)
-    yield TaggedPiece(pending, line, is_last=True)
+            raise Damage(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB", offset)
+    yield TaggedPiece(pending, offset, is_last=True)

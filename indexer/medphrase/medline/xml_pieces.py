@@ -48,7 +48,7 @@ _DOCTYPE = (
 class XmlPiece:
     prefixes: bytes
     body: bytes
-    line: int
+    offset: int
 
     def records(self) -> list[Record]:
         document = b"%b<set %b>%b</set>" % (_DOCTYPE, self.prefixes, self.body)
@@ -59,9 +59,9 @@ class XmlPiece:
             return list(records_in(etree.fromstring(document, parser)))
         except etree.XMLSyntaxError as error:
             reason = re.sub(r",? line \d+(, column \d+)?", "", error.msg).strip().rstrip(".")
-            raise Damage(f"the XML is broken ({reason})", self.line + (error.lineno or 1) - 1) from None
+            raise Damage(f"the XML is broken ({reason})", self.offset, (error.lineno or 1) - 1) from None
         except BadRecord as error:
-            raise Damage(str(error), self.line + error.line - 1) from None
+            raise Damage(str(error), self.offset, error.line - 1) from None
 
 
 def root_tag(head: bytes) -> re.Match[bytes] | None:
@@ -77,13 +77,13 @@ class _Buffer:
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = blocks
         self.data = b""
-        self.line = 1
+        self.offset = 0
         self.pieces = 0
 
     def piece(self, prefixes: bytes, length: int) -> XmlPiece:
-        line = self.line
+        offset = self.offset
         self.pieces += 1
-        return XmlPiece(prefixes, self.take(length), line)
+        return XmlPiece(prefixes, self.take(length), offset)
 
     def extend(self) -> bool:
         block = next(self._blocks, b"")
@@ -92,7 +92,7 @@ class _Buffer:
 
     def take(self, length: int) -> bytes:
         taken, self.data = self.data[:length], self.data[length:]
-        self.line += taken.count(b"\n")
+        self.offset += length
         return taken
 
 
@@ -116,7 +116,7 @@ def _next_root(buffer: _Buffer) -> re.Match[bytes] | None:
         return root
     prolog = buffer.take(_prolog_length(buffer.data))
     if buffer.data or b"<?xml" in prolog or buffer.extend():
-        raise Damage("what follows the last record is not a whole MEDLINE document", buffer.line)
+        raise Damage("what follows the last record is not a whole MEDLINE document", buffer.offset)
     return None
 
 
@@ -144,7 +144,7 @@ def _pieces_of_root(buffer: _Buffer, name: str, prefixes: bytes) -> Iterator[Xml
                 yield buffer.piece(prefixes, place + len(record_end))
                 break
         if len(buffer.data) > MAX_RECORD_BYTES:
-            raise Damage(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB", buffer.line)
+            raise Damage(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB", buffer.offset)
         if not buffer.extend():
-            last_line = buffer.line + buffer.data.count(b"\n")
-            raise Damage(f"the file is cut off before </{name}>", last_line, whole_pieces=earlier_pieces)
+            end_of_file = buffer.offset + len(buffer.data)
+            raise Damage(f"the file is cut off before </{name}>", end_of_file, whole_pieces=earlier_pieces)

@@ -1,6 +1,8 @@
 """Stage 5: bringing an engine up to date with the library."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow as pa
 from medphrase.connection import publication_of
 from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication
 from medphrase.errors import ServerError
+from medphrase.files import new_name
 from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
 from medphrase.pipeline.workers import Workers
 from medphrase.store import parts
@@ -65,8 +68,8 @@ def publish(
     ]
     engine.load(
         wanted,
-        citations=_flattened(citations),
-        phrases=_flattened(workers.run("Publishing phrases", _phrases, calls)),
+        citations=_taken_over(citations),
+        phrases=_taken_over(workers.run("Publishing phrases", _phrases, calls)),
         rebuild=since is None,
     )
 
@@ -82,24 +85,34 @@ def _common_generation(held: Publication, wanted: Publication, manifest: Manifes
     return held.generation if is_on_our_path and is_built_alike else None
 
 
-def _flattened(batches: Iterator[list[Entry]]) -> Iterator[Entry]:
-    return (entry for batch in batches for entry in batch)
+def _handed_over(folder: Folder, entries: Iterable[Entry]) -> Path:
+    """Through a file, which is several times quicker than the pipe from a worker."""
+    path = folder.path / "scratch" / new_name()
+    path.write_bytes(msgspec.msgpack.encode(list(entries)))
+    return path
 
 
-def _citations_of_part(catalog: Catalog, part: int, keyphrases: str, encode: Encoder) -> list[Entry]:
+def _taken_over(paths: Iterable[Path]) -> Iterator[Entry]:
+    for path in paths:
+        yield from msgspec.msgpack.decode(path.read_bytes(), type=list[Entry])
+        path.unlink()
+
+
+def _citations_of_part(catalog: Catalog, part: int, keyphrases: str, encode: Encoder) -> Path:
     citations = current(catalog.find(np.unique(parts.read_pmids(catalog.folder, part))))
     in_part = citations.filter(column(citations, "part") == np.uint64(part))
-    return list(_citation_entries(catalog.folder, in_part, {part: keyphrases}, encode))
+    return _handed_over(catalog.folder, _citation_entries(catalog.folder, in_part, {part: keyphrases}, encode))
 
 
 def _changed_citations(
     catalog: Catalog, id_range: IdRange, since: int, keyphrases: dict[int, str], encode: Encoder
-) -> list[Entry]:
+) -> Path:
     events = catalog.since(since).between(id_range)
     pmids = np.unique(column(events, "id")[column(events, "generation") > since])
     citations = current(catalog.find(pmids))
     gone = np.setdiff1d(pmids, column(citations, "id")).tolist()
-    return [*((pmid, None) for pmid in gone), *_citation_entries(catalog.folder, citations, keyphrases, encode)]
+    entries = chain(zip(gone, repeat(None)), _citation_entries(catalog.folder, citations, keyphrases, encode))
+    return _handed_over(catalog.folder, entries)
 
 
 def _citation_entries(
@@ -119,7 +132,7 @@ def _citation_entries(
 
 def _phrases(
     phrases: Phrases, tallies: Tallies, id_range: IdRange, since: int | None, floor: int, encode: Encoder
-) -> list[Entry]:
+) -> Path:
     rows = phrases.between(id_range)
     rows = rows.filter(column(rows, "citations") >= floor if since is None else column(rows, "generation") > since)
     ids = column(rows, "id")
@@ -132,4 +145,4 @@ def _phrases(
         entries.append(
             (identity, encode("phrases", identity, msgspec.json.encode(phrase)) if phrase.citations >= floor else None)
         )
-    return entries
+    return _handed_over(phrases.folder, entries)

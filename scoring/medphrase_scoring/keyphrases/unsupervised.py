@@ -65,6 +65,8 @@ def rank(candidates: Candidates, look_up: LookUp, citations: int) -> list[list[R
         return chain(stem_sums[end] - stem_sums[start], tokens.document[start])
 
     rows, merit = _merits(candidates, words, identify)
+    has_a_chance = _near_the_best(tokens.document[candidates.start[rows]], merit, _FILLER / 3)
+    rows, merit = rows[has_a_chance], merit[has_a_chance]
     merit *= _in_library(candidates.id[rows], look_up, citations)
     start, end = candidates.start[rows], candidates.start[rows] + candidates.length[rows]
     document = tokens.document[start]
@@ -86,11 +88,15 @@ def _places(document: Array) -> Array:
     return places
 
 
-def _shortlist(document: Array, merit: Array, tie_breaker: Array) -> Array:
-    """Each document's best rows, in order."""
+def _near_the_best(document: Array, merit: Array, share: float) -> Array:
     highest = np.zeros(document.max(initial=0) + 1)
     np.maximum.at(highest, document, merit)
-    good = np.flatnonzero(merit >= _FILLER * highest[document])
+    return np.flatnonzero(merit >= share * highest[document])
+
+
+def _shortlist(document: Array, merit: Array, tie_breaker: Array) -> Array:
+    """Each document's best rows, in order."""
+    good = _near_the_best(document, merit, _FILLER)
     ordered = good[np.lexsort((tie_breaker[good], -merit[good], document[good]))]
     shortlist: Array = ordered[_places(document[ordered]) < _SHORTLIST]
     return shortlist
