@@ -52,7 +52,8 @@ def published(state: Status) -> Iterator[str]:
 def status(state: Status) -> Iterator[str]:
     yield f"Citations  {state.citations:,}"
     yield f"Phrases    {state.phrases:,}"
-    yield f"Data date  {state.data_date or 'unknown'} (courtesy of the U.S. National Library of Medicine; not current)"
+    yield f"Data date  {state.data_date or 'unknown'} (later changes at NLM are not in it)"
+    yield "Source     U.S. National Library of Medicine"
     yield f"Engine     {state.engine}"
     yield f"Format     {state.format}"
     yield f"Files      {len(state.files):,}" + f", the last {_FILES_SHOWN}:" * (len(state.files) > _FILES_SHOWN)

@@ -7,9 +7,9 @@ can, so the path that is tested on one server is the path that runs on all.
 import logging
 import random
 import ssl
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from time import sleep
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -35,7 +35,7 @@ class Patience:
         """Yields whether this try is the last. Pauses double, with jitter so that senders fall out of step."""
         for attempt in range(self.tries):
             if attempt:
-                time.sleep(min(self.first_pause * 2 ** (attempt - 1), self.longest_pause) * random.uniform(0.5, 1))
+                sleep(min(self.first_pause * 2 ** (attempt - 1), self.longest_pause) * random.uniform(0.5, 1))
             yield attempt == self.tries - 1
 
 

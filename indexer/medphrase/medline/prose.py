@@ -10,6 +10,7 @@ _PLACEHOLDER = re.compile(
     r"(?: (?:is )?available)?|in process citation|none|n/a|abstract available from the publisher)?\W*",
     re.IGNORECASE,
 )
+_TITLE_NOTE = re.compile(r"\(author's transl\)?|[\[(]proceedings[\])]")  # by NLM, in older citations
 _CLOSING_NOTE = re.compile(
     r"\(ABSTRACT TRUNCATED|\(Psyc(?:Info|INFO) Database Record|This article is protected by copyright"
     r"|(?:(?<=[.):] )|(?<=\n)|^)"
@@ -59,7 +60,7 @@ def _split_at_labels(text: str) -> Iterator[Section]:
 def passages(title: str, abstract: str, labels: Sequence[str]) -> list[str]:
     """The text that gives phrases: the title, then each section."""
     lines = zip(_without_closing_note(abstract).split("\n"), labels, strict=False)
-    texts = [title, *[line[len(label) + 2 :] if label else line for line, label in lines]]
+    texts = [_TITLE_NOTE.sub("", title), *[line[len(label) + 2 :] if label else line for line, label in lines]]
     return ["" if is_placeholder(text) else text for text in texts]
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-import pyarrow as pa
 from msgspec import structs
 
 from medphrase.connection import Place, connect, publication_of
@@ -77,7 +76,7 @@ def _apply(
     reads = list(read_files(folder, list(files), generation, workers, advance))
     errors += [read.error for read in reads if read.error]
     catalog = Catalog.of(folder, manifest)
-    changes = work_out_changes(catalog, pa.concat_tables(read.events for read in reads), generation)
+    changes = work_out_changes(catalog, reads, generation)
 
     manifest.history.append(new_name())
     manifest.citations += changes.added - changes.deleted
@@ -89,7 +88,7 @@ def _apply(
     whole = [read for read in reads if not read.error]
     manifest.files += [
         structs.replace(
-            files[read.source], citations=read.citations, deletions=read.deletions, last_revised=read.last_revised
+            files[read.source], citations=len(read.pmids), deletions=read.deletions, last_revised=read.last_revised
         )
         for read in whole
     ]
@@ -97,7 +96,7 @@ def _apply(
     folder.sweep()
 
     done = {"added": changes.added, "revised": changes.revised, "deleted": changes.deleted}
-    records = sum(read.citations + read.deletions for read in reads)
+    records = sum(len(read.pmids) + read.deletions for read in reads)
     return done | {"skipped": records - sum(done.values()), "files_applied": len(whole)}
 
 

@@ -34,7 +34,7 @@ class FileRead:
     source: Source
     events: pa.Table  # catalog rows: the file's last word on each version of each PMID
     parts: dict[int, int]  # the rows in each
-    citations: int
+    pmids: Array  # of every citation, superseded ones too
     deletions: int
     last_revised: str | None
     error: str | None
@@ -123,13 +123,12 @@ def _whole_file(source: Source, shares: list[_Share], generation: int) -> FileRe
         Catalog.schema,
     )
     last_words = last_of_each(rows, [column(rows, "id"), column(rows, "version")], [events["piece"], events["place"]])
-    deletions = int(events["deleted"].sum())
     return FileRead(
         source,
         last_words,
         {part: rows for share in shares for part, rows in share.parts.items()},
-        len(events) - deletions,
-        deletions,
+        events["id"][~events["deleted"]],
+        int(events["deleted"].sum()),
         f"{newest // 10000:04}-{newest // 100 % 100:02}-{newest % 100:02}" if newest else None,
         message,
     )

@@ -1,10 +1,12 @@
 """Stage 2: what new events change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from medphrase.pipeline.reading import FileRead
 from medphrase.store.catalog import Catalog, current
 from medphrase.store.layers import column
 from medphrase_scoring.arrays import Array, places_of
@@ -20,13 +22,14 @@ class Changes:
     deleted: int
 
 
-def work_out_changes(catalog: Catalog, events: pa.Table, generation: int) -> Changes:
+def work_out_changes(catalog: Catalog, reads: Sequence[FileRead], generation: int) -> Changes:
+    events = pa.concat_tables(read.events for read in reads)
     known = catalog.find(np.unique(column(events, "id")))
     merged = catalog.reduce(pa.concat_tables([known, events]))
     before, after = current(known), current(merged)
     stayed = int(_unchanged(after, before, "id").sum())
     # A citation that comes and goes in one call counts as added and as deleted.
-    arrivals = column(events, "id")[~column(events, "deleted")]
+    arrivals = np.concatenate([read.pmids for read in reads])
     passing = len(np.setdiff1d(arrivals, np.append(column(known, "id"), column(after, "id"))))
     return Changes(
         winners=merged.filter(column(merged, "generation") == generation),

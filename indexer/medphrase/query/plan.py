@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
 from medphrase.errors import QueryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import tags
 from medphrase.query.syntax import parse
-from medphrase.query.tree import Node, Operation, Term, combine
+from medphrase.query.tree import Node, Term, combine
 from medphrase_scoring.phrases.variants import variant_key
 from medphrase_scoring.text.folding import search_words
 
@@ -34,34 +34,54 @@ def make_plan(query: str, phrases: Sequence[str] = (), without_phrases: Sequence
         for text in [texts] if isinstance(texts, str) else texts:
             if not variant_key(text):
                 raise UsageError(f"The phrase {text!r} has no word in it. Choose one that `facets` shows.")
-            tree = combine(operator, tree, Term(" ".join(re.sub('["“”*]', " ", text).split()), "kp", True))
-    clauses = 0
-    for term in _terms(tree, with_excluded=True):
-        clause = _clause(term)
-        clauses += len(clause.fields) if isinstance(clause, Words) else 1
-        if clauses > MAX_CLAUSES:
-            raise QueryError(
-                f"the query passes the limit of {MAX_CLAUSES} searches of a field. Split it.", term.position
-            )
-    wanted = (term for term in _terms(tree, with_excluded=False) if term.tag != "pmid" and not _link_type(term))
+            tree = combine(operator, [tree, Term(" ".join(re.sub('["“”„‟″«»*]', " ", text).split()), "kp", True)])
+    clause = _Translator().clause(tree)
+    wanted = (term for term in _wanted_terms(tree) if term.tag != "pmid" and not _link_type(term))
     words = dict.fromkeys(word for term in wanted for word in _words(term))
-    return Plan(_clause(tree), tuple(words)[:_MAX_RANKING_WORDS], str(tree), tuple(warnings))
+    return Plan(clause, tuple(words)[:_MAX_RANKING_WORDS], str(tree), tuple(warnings))
 
 
-def _terms(node: Node, with_excluded: bool) -> Iterator[Term]:
+def _wanted_terms(node: Node) -> Iterator[Term]:
     if isinstance(node, Term):
         yield node
     else:
-        for operand in node.operands if with_excluded or node.operator != "NOT" else node.operands[:1]:
-            yield from _terms(operand, with_excluded)
+        for operand in node.operands[:1] if node.operator == "NOT" else node.operands:
+            yield from _wanted_terms(operand)
 
 
-def _clause(node: Node) -> Clause:
-    if isinstance(node, Operation):
-        first, *others = map(_clause, node.operands)
-        if node.operator == "NOT":
-            return Without(first, tuple(others))
-        return (AllOf if node.operator == "AND" else AnyOf)((first, *others))
+class _Translator:
+    """Counts searches as it goes, so that a query is refused at the term that is one too many."""
+
+    def __init__(self) -> None:
+        self._searches = 0
+
+    def clause(self, node: Node) -> Clause:
+        if isinstance(node, Term):
+            clause = _term_clause(node)
+            self._searches += len(clause.fields) if isinstance(clause, Words) else 1
+            if self._searches > MAX_CLAUSES:
+                raise QueryError(
+                    f"the query passes the limit of {MAX_CLAUSES} searches of a field. Split it.", node.position
+                )
+            return clause
+        if node.operator == "OR":
+            return AnyOf(tuple(map(self.clause, _with_pmids_together(node.operands))))
+        first, *others = map(self.clause, node.operands)
+        return AllOf((first, *others)) if node.operator == "AND" else Without(first, tuple(others))
+
+
+def _with_pmids_together(operands: Sequence[Node]) -> list[Node]:
+    """`1[pmid] OR 2[pmid] OR ...` is one search, however long."""
+    pmids, others = [], []
+    for node in operands:
+        if isinstance(node, Term) and node.tag == "pmid" and as_pmid(node.text):
+            pmids.append(node)
+        else:
+            others.append(node)
+    return [*others, replace(pmids[0], text=" ".join(term.text for term in pmids))] if pmids else others
+
+
+def _term_clause(node: Term) -> Clause:
     if _is_bare(node) and node.text == "*":
         return Everything()
     _refuse_the_unsupported(node)

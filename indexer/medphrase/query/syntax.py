@@ -6,7 +6,9 @@ What is not supported is refused with its position, never ignored.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from medphrase.errors import QueryError
 from medphrase.query.tags import LONG_FORMS, TAGS
@@ -23,7 +25,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _OPERATORS = ("AND", "OR", "NOT")
-_PMID_LIST = re.compile(r"[0-9]+(?:[\s,;]+[0-9]+)*[,;]?")
+_PMID_LIST = re.compile(r"[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*[,;]?")
 _SMALL_WORD = re.compile("an|and|are|as|at|by|for|from|in|is|not|of|on|or|the|to|with")
 
 
@@ -71,17 +73,23 @@ class _Parser:
 
     def expression(self, nesting: int) -> Node:
         tree = self._operand(nesting)
+        for operator, group in groupby(self._steps(nesting), key=itemgetter(0)):
+            _, positions, operands = zip(*group, strict=True)
+            tree = combine(operator, [tree, *operands])
+            if depth(tree) > MAX_DEPTH:
+                raise QueryError(
+                    f"operators may nest {MAX_DEPTH} deep. Put terms with one operator together.", positions[0]
+                )
+        return tree
+
+    def _steps(self, nesting: int) -> Iterator[tuple[str, int, Node]]:
+        """Each further operator, with its position and its operand."""
         while self.next.kind not in ("end", "close"):
             position = self.next.position
             operator = token.text if (token := self._take("operator")) else "AND"
             if token and operator == "AND" and (self.next.kind, self.next.text) == ("operator", "NOT"):
                 operator = self._tokens.pop().text
-            tree = combine(operator, tree, self._operand(nesting))
-            if depth(tree) > MAX_DEPTH:
-                raise QueryError(
-                    f"operators may nest {MAX_DEPTH} deep. Put terms with one operator together.", position
-                )
-        return tree
+            yield operator, position, self._operand(nesting)
 
     def _operand(self, nesting: int) -> Node:
         if bracket := self._take("open"):
@@ -98,8 +106,7 @@ class _Parser:
             raise QueryError(_missing_term(self.next), self.next.position)
         if tag := self._tag():
             return Term(" ".join(word.text for word in words), tag, False, words[0].position)
-        terms: list[Node] = [Term(word.text, position=word.position) for word in self._searchable(words)]
-        return reduce(partial(combine, "AND"), terms)
+        return combine("AND", [Term(word.text, position=word.position) for word in self._searchable(words)])
 
     def _tag(self) -> str | None:
         if not (token := self._take("tag")):
@@ -112,19 +119,16 @@ class _Parser:
 
     def _searchable(self, words: list[_Token]) -> list[_Token]:
         """As in PubMed, `quality of life` does not demand the `of`."""
-        idle = [
-            word
-            for word in words
-            if _SMALL_WORD.fullmatch(word.text) or not (search_words(word.text) or "*" in word.text)
-        ]
-        if len(idle) == len(words):
-            return words
-        for text in dict.fromkeys(word.text for word in idle):
-            advice = (
-                f"write {text.upper()} for the operator" if text.upper() in _OPERATORS else "quote a phrase to keep it"
-            )
+        kept = [word for word in words if not _is_idle(word.text)]
+        for text in dict.fromkeys(word.text for word in words if kept and _is_idle(word.text)):
+            is_operator = text.upper() in _OPERATORS
+            advice = f"write {text.upper()} for the operator" if is_operator else "quote a phrase to keep it"
             self.warnings.append(f"`{text}` was not searched for: {advice}.")
-        return [word for word in words if word.text not in {word.text for word in idle}] if idle else words
+        return kept or words
+
+
+def _is_idle(word: str) -> bool:
+    return bool(_SMALL_WORD.fullmatch(word)) or not (search_words(word) or "*" in word)
 
 
 def _missing_term(found: _Token) -> str:

@@ -1,5 +1,6 @@
 """A query as the user wrote it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -28,13 +29,15 @@ class Operation:
 Node = Term | Operation
 
 
-def combine(operator: str, left: Node, right: Node) -> Operation:
-    """A chain of one operator stays flat, however long."""
-
-    def operands(node: Node) -> tuple[Node, ...]:
-        return node.operands if isinstance(node, Operation) and node.operator == operator else (node,)
-
-    return Operation(operator, operands(left) + ((right,) if operator == "NOT" else operands(right)))
+def combine(operator: str, nodes: Sequence[Node]) -> Node:
+    """A chain of one operator stays flat, however it is bracketed."""
+    operands: list[Node] = []
+    for node in nodes:
+        if isinstance(node, Operation) and node.operator == operator and not (operands and operator == "NOT"):
+            operands += node.operands
+        else:
+            operands.append(node)
+    return Operation(operator, tuple(operands)) if len(operands) > 1 else operands[0]
 
 
 def depth(node: Node) -> int:

@@ -20,14 +20,17 @@ _Identify = Callable[[Array, Array], Ids]  # from spans of tokens to ids that a 
 
 MAX_KEYPHRASES = 10
 _SHORTLIST = 20
-_BY_LENGTH = np.array([0, 0.5, 1, 1, 0.7, 0.35, 0.2])
-_TITLE_WEIGHT = 2.5
+_BY_LENGTH = np.array([0, 0.7, 1, 1, 0.7, 0.35, 0.2])
+_TITLE_WEIGHT = 2.0
 _DEFINITION_WEIGHT = 2.5  # a phrase before `(ABC)`
 _SHORT_FORM_WEIGHT = 0.35  # the `ABC`
-_FRAGMENT_WEIGHT = 0.3
-_UNLISTED_RARITY = 0.5
+_FRAGMENT_WEIGHT = 0.45
+_UNLISTED = 0.36  # a phrase that hardly any other citation has
+_IN_PASSING = 0.6  # a phrase that occurs once, outside the title
+_STRESS_POWER = 0.9
+_PART_OF_BETTER = 0.4  # a part of a better phrase needs this share of its merit
 _HOPELESS = 0.02
-_FILLER = 0.15  # as a share of the best merit
+_FILLER = 0.1  # as a share of the best merit
 _HALF_SCORE = 0.5  # the merit that scores 0.5
 
 _WORD = np.dtype(
@@ -72,7 +75,7 @@ def rank(candidates: Candidates, look_up: LookUp, citations: int) -> list[list[R
     document = tokens.document[start]
 
     best = _shortlist(document, merit, rows)
-    best = best[~_repeats(start[best], end[best], identify)]
+    best = best[~_repeats(start[best], end[best], merit[best], identify)]
     best = best[_places(document[best]) < MAX_KEYPHRASES]
     scores = np.maximum(np.round(merit[best] / (merit[best] + _HALF_SCORE), 4), 0.0001)
     spans = zip(tokens.start[start[best]].tolist(), tokens.end[end[best] - 1].tolist(), strict=True)
@@ -102,7 +105,7 @@ def _shortlist(document: Array, merit: Array, tie_breaker: Array) -> Array:
     return shortlist
 
 
-def _repeats(start: Array, end: Array, identify: _Identify) -> Array:
+def _repeats(start: Array, end: Array, merit: Array, identify: _Identify) -> Array:
     """Of phrases in order of merit: longer forms of a better phrase of several words, and parts of a better phrase."""
     phrases = Groups(identify(start, end))
     row_of = phrases.first_rows()
@@ -115,7 +118,8 @@ def _repeats(start: Array, end: Array, identify: _Identify) -> Array:
     whole, part = np.concatenate(wholes), np.concatenate(parts)
     repeats = np.zeros(len(start), bool)
     repeats[whole[(part < whole) & (end[part] - start[part] > 1)]] = True
-    repeats[part[(whole < part) & ~repeats[whole]]] = True
+    is_weak = (merit[part] < _PART_OF_BETTER * merit[whole]) | (end[part] - start[part] > 1)
+    repeats[part[(whole < part) & is_weak & ~repeats[whole]]] = True
     return repeats
 
 
@@ -134,7 +138,13 @@ def _merits(candidates: Candidates, words: dict[str, Array], identify: _Identify
     document_start = np.searchsorted(tokens.document[1:], np.arange(tokens.documents)) + 1
     first = start[phrases.first_rows()]
     earliness = 0.5 + 0.5 / (1 + (first - document_start[tokens.document[first]]) / 60)
-    merit = stress**0.8 * earliness * shape[best] * _BY_LENGTH[candidates.length[best]]
+    merit = (
+        stress**_STRESS_POWER
+        * np.where(stress > 1, 1, _IN_PASSING)
+        * earliness
+        * shape[best]
+        * _BY_LENGTH[candidates.length[best]]
+    )
     return best, merit * np.where(phrases.max(in_brackets), _SHORT_FORM_WEIGHT, 1)
 
 
@@ -175,5 +185,5 @@ def _in_library(ids: Ids, look_up: LookUp, citations: int) -> Array:
     free_before, free_after = (
         (sums["occurrences"] - sums[name] + 1) / (sums["occurrences"] + 2) for name in ("f4", "f5")
     )
-    weight = np.where(sums["citations"] > 0, rarity * free_before**0.3 * free_after**0.5, _UNLISTED_RARITY * 0.57)
+    weight = np.where(sums["citations"] > 0, rarity * free_before**0.3 * free_after**0.5, _UNLISTED)
     return weight[strings.of_rows()]

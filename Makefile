@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# An editable install holds a copy of the mappings, so it is renewed when they change.
+DEFINITION := pyproject.toml constraints.txt $(wildcard mappings/*.json)
+SAMPLE := .demo/medline
+DEMO := --library .demo/library --server none
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/python benchmarks/sample.py $(SAMPLE)
+	$(BIN)/medphrase index $(SAMPLE) $(DEMO)
+	$(BIN)/medphrase search '"insulin resistance" AND (obesity OR diet)' --limit 3 $(DEMO)
+	$(BIN)/medphrase facets '"insulin resistance" AND (obesity OR diet)' --limit 8 $(DEMO)
+	@echo
+	@echo "Now try: $(BIN)/medphrase facets covid-19 --phrase 'mental health' --library .demo/library"
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-bench
+	$(BIN)/python benchmarks/sample.py $(SAMPLE)
+	$(BIN)/python benchmarks/build.py $(SAMPLE) --runs 5
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "medphrase needs Python 3.11 or later: set PYTHON.")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(DEFINITION) | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: $(DEFINITION) | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@

@@ -1,0 +1,67 @@
+"""Kim et al.'s f1 to f11, counted the slow and obvious way. A passage is a list of lower-case tokens."""
+
+from math import log
+
+from medphrase_scoring.text.stop_words import STOP_WORDS
+
+MAX_WORDS = 6
+
+
+def is_word(token):
+    return token[0].isalnum() and token not in STOP_WORDS
+
+
+def places(words, passages):
+    """Each occurrence, as the token before it and the token after it."""
+    for passage in passages:
+        padded = [".", *passage, "."]
+        for start in range(1, len(padded) - len(words)):
+            if tuple(padded[start : start + len(words)]) == words:
+                yield padded[start - 1], padded[start + len(words)]
+
+
+class Reference:
+    def __init__(self, citations):
+        self.citations = citations
+        self.passages = [passage for citation in citations for passage in citation]
+        self.total = sum(is_word(token) for passage in self.passages for token in passage)
+        self.strings = {
+            tuple(passage[start:end])
+            for passage in self.passages
+            for start in range(len(passage))
+            for end in range(start + 1, min(start + MAX_WORDS, len(passage)) + 1)
+            if all(map(is_word, passage[start:end]))
+        }
+
+    def count(self, *words):
+        return len(list(places(words, self.passages)))
+
+    def having(self, words):
+        return [citation for citation in self.citations if list(places(words, citation))]
+
+    def association(self, left, right):
+        both = self.count(left, right)
+        if not both:
+            return None, None
+        only_left, only_right = self.count(left) - both, self.count(right) - both
+        neither = max(self.total - both - only_left - only_right, 0)
+        given_right = (both + 0.5) / (both + only_right + 1)
+        given_other = (only_left + 0.5) / (only_left + neither + 1)
+        weight = log(given_right * (1 - given_other) / ((1 - given_right) * given_other))
+        return weight, log((both / self.total) / (self.count(left) / self.total * self.count(right) / self.total))
+
+    def features(self, words):
+        own = [passage for citation in self.having(words) for passage in citation]
+        is_single = len(words) == 1
+        values = [
+            self.count(*words),
+            0 if is_single else sum(before != words[0] for before, _ in places(words[1:], own)),
+            0 if is_single else sum(after != words[-1] for _, after in places(words[:-1], own)),
+            sum(is_word(before) for before, _ in places(words, self.passages)),
+            sum(is_word(after) for _, after in places(words, self.passages)),
+            *((None, None) if is_single else self.association(*words[:2])),
+            *((None, None) if is_single else self.association(*words[-2:])),
+            sum(len(other) > 1 and other[0] == words[0] for other in self.strings),
+            sum(len(other) > 1 and other[-1] == words[-1] for other in self.strings),
+        ]
+        return {f"f{number}": value for number, value in enumerate(values, 1)}
