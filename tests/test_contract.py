@@ -80,6 +80,8 @@ def found(library, query, **options):
         ("hasretractionin", "3"),
         ("1 2 999", "12"),
         ("4[pmid] OR quokka", "34"),
+        ("organ aids", "4"),
+        ("organization OR organism OR AIDS OR ALS OR als", ""),
         ("sequence", "6"),
         ('"Quokka Sleep"[kp]', "3"),
         ("nothinglikethis", ""),

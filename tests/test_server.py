@@ -15,8 +15,8 @@ from medphrase.connection import locate
 from medphrase.engines import bulk, client, mappings
 from medphrase.engines import server as server_engine
 from medphrase.engines.client import Client
-from medphrase.engines.embedded_documents import analysers
-from medphrase_scoring.text.folding import PLAIN_SPELLINGS, fold
+from medphrase.engines.embedded_documents import terms
+from medphrase_scoring.text.folding import PLAIN_SPELLINGS
 from support import corpus
 from support.medline import article, deletion, write
 from support.proxy import dead_server, proxy_to
@@ -75,11 +75,12 @@ def test_the_mappings_are_strict_and_need_nothing_added(role, direct, name):
 def test_both_engines_find_the_same_words(analyser, direct, name):
     direct("PUT", f"/{name}", mappings.definition("citations"))
     others = "a_b x·y 10⁵ m² x¹²³ ½ Слух ΟΔΟΣ 聴覚 it’s studies running generously ⓐ n°5 ™ İstanbul"
-    text = " ".join(f"a{character}b" for character in PLAIN_SPELLINGS) + " " + others
+    stemmed_apart = "organs organization universal university biologists emergent interval added dying skies possibly"
+    text = " ".join(f"a{character}b" for character in PLAIN_SPELLINGS) + f" {others} {stemmed_apart}"
     on_server = [
         token["token"] for token in direct("POST", f"/{name}/_analyze", {"analyzer": analyser, "text": text})["tokens"]
     ]
-    assert on_server == analysers()[analyser].analyze(fold(text))
+    assert on_server == terms(analyser, text)
 
 
 def test_a_rebuild_goes_to_new_indexes_and_swaps_the_aliases(index, proxy, server, direct, name):

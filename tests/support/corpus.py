@@ -48,7 +48,9 @@ _SPECIAL = [
         '<OtherAbstract Type="Publisher" Language="spa"><AbstractText>El sueño del marsupial.</AbstractText>'
         "</OtherAbstract><KeywordList><Keyword>pouch young</Keyword><Keyword>burrow depth</Keyword></KeywordList>",
     ),
-    article(4, "Retraction.", date="<Year>2018</Year><Month>Feb</Month>", journal=""),
+    article(
+        4, "Retraction.", "An aid to organs, by Example et al.", date="<Year>2018</Year><Month>Feb</Month>", journal=""
+    ),
     article(5, "[Not Available].", date=""),
     article(6, "A sequence of " + "ACGT" * 10_000, "Counts of 10⁷ per well.", journal="J" * 40_000),
 ]

@@ -9,7 +9,8 @@ import msgspec
 import tantivy
 
 from medphrase.engines import mappings
-from medphrase.engines.base import RANKING_FIELDS, Role
+from medphrase.engines.base import Role
+from medphrase.engines.stems import stems
 from medphrase_scoring.text.folding import fold
 
 KEYWORD_FIELDS = ("keyphrases.key", "mesh.name", "journal", "year", "links.type")
@@ -43,13 +44,16 @@ def text_fields() -> dict[str, str]:
 
 @cache
 def analysers() -> dict[str, tantivy.TextAnalyzer]:
-    """Folding is done beforehand, since tantivy has no table of ours."""
+    """Text is folded and stemmed beforehand, since tantivy has neither our table nor Porter's algorithm."""
+    not_too_long = tantivy.Filter.remove_long(_MAX_WORD_BYTES)
+    plain = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
+    stemmed = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    return {"plain": plain.filter(not_too_long).build(), "stemmed": stemmed.filter(not_too_long).build()}
 
-    def words() -> tantivy.TextAnalyzerBuilder:
-        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-        return builder.filter(tantivy.Filter.remove_long(_MAX_WORD_BYTES)).filter(tantivy.Filter.lowercase())
 
-    return {"plain": words().build(), "stemmed": words().filter(tantivy.Filter.stemmer("english")).build()}
+def terms(analyser: str, text: str) -> list[str]:
+    """What a field with this analyser holds for this text."""
+    return analysers()[analyser].analyze(stems(fold(text)) if analyser == "stemmed" else fold(text))
 
 
 def schema(role: Role) -> tantivy.Schema:
@@ -73,9 +77,9 @@ class _Route:
     """A path into a citation's JSON, and the fields that its values go to."""
 
     path: list[str]
-    text_fields: list[str]
+    plain_fields: list[str]
+    stemmed_fields: list[str]
     keyword_field: str | None
-    is_ranked: bool  # otherwise a repeated value, such as a shared affiliation, adds nothing
 
 
 @cache
@@ -85,16 +89,18 @@ def _routes() -> list[_Route]:
         targets = [field for field in (path, *mapping.get("copy_to", ())) if field in text_fields()]
         if (targets and "private" not in mapping.get("meta", ())) or path in KEYWORD_FIELDS:
             keyword = own_name(path) if path in KEYWORD_FIELDS else None
-            is_ranked = not RANKING_FIELDS.keys().isdisjoint(targets)
-            routes.append(_Route(path.split("."), list(map(own_name, targets)), keyword, is_ranked))
+            plain, stemmed = (
+                [own_name(each) for each in targets if text_fields()[each] == name] for name in analysers()
+            )
+            routes.append(_Route(path.split("."), plain, stemmed, keyword))
     return routes
 
 
 def encode(role: Role, identity: int, source: bytes) -> bytes:
     """The JSON that tantivy's writer takes."""
     if role == "phrases":
-        terms = _phrase_decoder.decode(source)
-        return msgspec.json.encode({"id": identity, "source": source, "text": terms.text, "key": terms.key})
+        phrase = _phrase_decoder.decode(source)
+        return msgspec.json.encode({"id": identity, "source": source, "text": phrase.text, "key": phrase.key})
     citation, is_ascii = msgspec.json.decode(source), source.isascii()
     document: dict[str, Any] = {"id": identity, "source": source, "date_order": citation["date_order"]}
     for route in _routes():
@@ -106,9 +112,11 @@ def encode(role: Role, identity: int, source: bytes) -> bytes:
             values = list(chain.from_iterable(values)) if values and isinstance(values[0], list) else values
         if route.keyword_field:
             document[route.keyword_field] = [value for value in set(values) if len(value) <= _MAX_KEYWORD_LENGTH]
-        if route.text_fields:
-            values = values if route.is_ranked else list(dict.fromkeys(values))
-            values = values if is_ascii else [value if value.isascii() else fold(value) for value in values]
-            for field in route.text_fields:
-                document[field] = document[field] + values if field in document else values
+        if not is_ascii and (route.plain_fields or route.stemmed_fields):
+            values = [value if value.isascii() else fold(value) for value in values]
+        for field in route.plain_fields:  # not ranked, so a repeated affiliation adds nothing
+            document[field] = [*document.get(field, ()), *dict.fromkeys(values)]
+        stemmed = list(map(stems, values)) if route.stemmed_fields else []
+        for field in route.stemmed_fields:
+            document[field] = [*document.get(field, ()), *stemmed]
     return msgspec.json.encode(document)

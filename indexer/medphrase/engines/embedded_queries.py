@@ -6,7 +6,7 @@ from tantivy import Occur, Query, Schema
 
 from medphrase.engines.base import RANKING_FIELDS
 from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
-from medphrase.engines.embedded_documents import analysers, own_name, text_fields
+from medphrase.engines.embedded_documents import own_name, terms, text_fields
 
 
 def matching(schema: Schema, clause: Clause) -> Query:
@@ -40,11 +40,11 @@ def ranked(schema: Schema, clause: Clause, words: Sequence[str]) -> Query:
 
 
 def _terms(field: str, words: Sequence[str]) -> list[str]:
-    return analysers()[text_fields()[field]].analyze(" ".join(words))
+    return terms(text_fields()[field], " ".join(words))
 
 
 def _words(schema: Schema, field: str, words: Sequence[str]) -> Query:
-    terms = _terms(field, words)
-    if len(terms) == 1:  # a phrase query of one word panics
-        return Query.term_query(schema, own_name(field), terms[0], index_option="basic")
-    return Query.phrase_query(schema, own_name(field), list(terms))
+    found = _terms(field, words)
+    if len(found) == 1:  # a phrase query of one word panics
+        return Query.term_query(schema, own_name(field), found[0], index_option="basic")
+    return Query.phrase_query(schema, own_name(field), list(found))

@@ -17,6 +17,7 @@ _MAX_RANKING_WORDS = 24
 MAX_CLAUSES = 1024 - 2 * _MAX_RANKING_WORDS  # a server's default limit, less what ranking adds
 MAX_WORD_LENGTH = 250
 
+_FALSE_PLURAL = re.compile(r"[A-Z]{1,4}S|[a-zA-Z]{1,2}s")  # the stem of `ALS` is the `al` of `et al.`
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\W*$", re.IGNORECASE)
 
 
@@ -91,7 +92,7 @@ def _term_clause(node: Term) -> Clause:
         return Values("keyphrases.key", (variant_key(node.text),))
     if node.tag == "pmid":
         return Values("pmid", tuple(_pmid(text, node) for text in re.findall(r"[^\s,;]+", node.text)))
-    untagged = tags.UNTAGGED_QUOTED if node.is_quoted else tags.UNTAGGED
+    untagged = tags.UNTAGGED_QUOTED if node.is_quoted or _FALSE_PLURAL.fullmatch(node.text) else tags.UNTAGGED
     return Words(tags.TEXT_TAGS[node.tag] if node.tag else untagged, _words(node))
 
 
