@@ -181,6 +181,7 @@ def test_phrases_from_standard_input(encoding, indexed, run):
         ["facets", "a", "--limit", "999999"],
         ["publish", "--shards", "2"],
         ["index"],
+        ["index", ""],
     ],
 )
 def test_a_wrong_call_exits_with_2(command, indexed, run):

@@ -233,7 +233,7 @@ def test_updates_reach_a_reader_that_stays_open(place):
 
 def test_every_field_is_mapped(place):
     medphrase.index(Path(__file__).parent / "fixtures" / "full.xml", **place)
-    assert found(medphrase.open(), "NCT00000000 GJB2 examplase congenital 10.0000/example.1") == {"900001"}
+    assert found(medphrase.open(), "PMC0000001 NCT00000000 GJB2 examplase congenital 10.0000/example.1") == {"900001"}
 
 
 def test_an_empty_library(place):

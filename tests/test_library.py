@@ -49,11 +49,54 @@ def test_new_content_under_an_old_name_is_applied():
     assert medphrase.index(write(Path("export.xml"), article(22))).citations == 2
 
 
+def test_files_that_only_look_alike_are_both_applied():
+    for folder, pmid in (("a", 11), ("b", 12)):
+        Path(folder).mkdir()
+        os.utime(write(Path(folder, "export.xml"), article(pmid)), (0, 0))
+        summary = medphrase.index(folder)
+    assert summary.citations == 2
+
+
+def test_linked_folders_are_followed_once():
+    Path("disk").mkdir()
+    Path("mirror").mkdir()
+    write(Path("disk/a.xml"), article(1))
+    Path("mirror/baseline").symlink_to("../disk")
+    Path("disk/up").symlink_to("../mirror")
+    summary = medphrase.index("mirror")
+    assert (summary.citations, summary.files_already_loaded) == (1, 0)
+
+
+def test_a_citation_is_stored_only_while_it_is_needed():
+    def stored():
+        return {path.name for name in ("citations", "keyphrases") for path in (LIBRARY / name).iterdir()}
+
+    medphrase.index(write(Path("pubmed24n0001.xml"), article(1), article(2)))
+    first = stored()
+    medphrase.index(write(Path("pubmed25n0001.xml"), article(1), article(2)))
+    assert stored() == first
+    medphrase.index(write(Path("pubmed25n0002.xml"), article(1, "Changed")))
+    assert first < stored()
+    medphrase.index(write(Path("pubmed26n0001.xml"), article(2, "Changed too")))
+    assert not first & stored()
+    medphrase.publish(rebuild=True)
+    assert [citation.title for citation in medphrase.open().get([1, 2])] == ["Changed", "Changed too"]
+
+
+@pytest.mark.parametrize("ending", ["store", "term", "json"])
+def test_a_damaged_engine_is_named_and_can_be_built_again(ending, run):
+    medphrase.index(write(Path("a.xml"), article(1)))
+    for path in LIBRARY.glob(f"engine/*/citations/[0-9a-z]*.{ending}"):
+        path.write_bytes(path.read_bytes()[:20] + b"\xff" * 28 + path.read_bytes()[48:-3])
+    assert "publish --rebuild" in run("search", "title").stderr
+    assert run("publish", "--rebuild").exit_code == run("search", "title").exit_code == 0
+
+
 def test_the_files_are_never_needed_again():
     medphrase.index(path := write(Path("a.xml"), *corpus.RECORDS))
     before = contents(LIBRARY)
     path.unlink()
-    shutil.rmtree(LIBRARY / "engine")
+    shutil.rmtree(next(LIBRARY.glob("engine/*/citations")))
     with pytest.raises(medphrase.LibraryError, match="medphrase publish"):
         medphrase.open().search("*")
     medphrase.publish()

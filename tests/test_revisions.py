@@ -91,6 +91,8 @@ def test_the_order_of_loading_never_matters(files, chance):
         for path in chance.sample(paths, len(paths)):
             medphrase.index(path, folder / "apart", workers=1)
         assert titles(folder / "apart") == titles(folder / "together")
+        medphrase.publish(folder / "apart", rebuild=True, workers=1)
+        assert titles(folder / "apart") == titles(folder / "together")
         apart, together = (
             medphrase.open(folder / name).phrase(["cell", "hair cell"]) for name in ("apart", "together")
         )

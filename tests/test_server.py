@@ -12,8 +12,7 @@ import trustme
 
 import medphrase
 from medphrase.connection import locate
-from medphrase.engines import bulk, client, mappings
-from medphrase.engines import server as server_engine
+from medphrase.engines import bulk, client, commonest, mappings
 from medphrase.engines.client import Client
 from medphrase.engines.embedded_documents import terms
 from medphrase_scoring.text.folding import PLAIN_SPELLINGS
@@ -115,7 +114,7 @@ def test_the_layout_outlasts_updates_and_rebuilds(index, direct, name):
 def test_an_update_sends_only_what_changed(index, proxy, name):
     index(*corpus.RECORDS[:40])
     proxy.requests.clear()
-    index(article(1, "Changed."), deletion(2))
+    index(article(1, "Changed."), corpus.RECORDS[20], deletion(2))
     (sent,) = (request for request in proxy.requests if request.target.startswith(f"/{name}/_bulk"))
     assert [line for line in sent.body.splitlines() if b'"_id"' in line] == [
         b'{"delete":{"_id":"2"}}',
@@ -235,7 +234,8 @@ def test_counts_stay_exact_when_shards_cut_their_lists_short(server, name, monke
     medphrase.index(write(Path("a.xml"), *corpus.RECORDS))
     exact = medphrase.open().facets("*", limit=4)
     medphrase.publish(server=server, index_name=name, shards=5, workers=1)
-    monkeypatch.setattr(server_engine, "_SHARD_SIZES", (1, 15))
+    monkeypatch.setattr(commonest, "DEPTHS", (1, 15))
+    assert medphrase.open(server="none").facets("*", limit=4) == exact
     assert medphrase.open().facets("*", limit=4) == exact
 
 

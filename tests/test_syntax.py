@@ -21,6 +21,8 @@ from medphrase.query.plan import make_plan
         ('"AND" OR "a (b)"', '"AND" OR "a (b)"'),
         ("quality of life", "quality AND life"),
         ("123, 456\n789", '"123 456 789"[pmid]'),
+        ("PMID: 123", "123[pmid]"),
+        ("Does tau matter? Yes - at -80 C", "Does AND tau AND matter? AND Yes AND -80 AND C"),
         ("* NOT mice", "* NOT mice"),
     ],
 )
@@ -35,7 +37,7 @@ def test_chosen_phrases_narrow_the_whole_query():
 
 
 def test_a_word_that_is_left_out_is_named():
-    assert make_plan("mice or rats").warnings == ("`or` was not searched for: write OR for the operator.",)
+    assert make_plan("mice Or rats").warnings == ("`Or` was not searched for: write OR for the operator.",)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +57,14 @@ def test_a_word_that_is_left_out_is_named():
         ('"a b"[tiab:~2]', 5, "not a supported tag"),
         ("a deaf*", 6, "not supported"),
         ("#1 AND a", 0, "not supported"),
+        ("tau -mice", 4, "write NOT"),
+        ("tau | mice", 4, "write OR"),
+        ("a wom?n", 2, "wildcards"),
+        ("tau adj3 mice", 4, "proximity"),
+        ("tau NEAR/3 mice", 4, "proximity"),
+        ("a tau.ti,ab.", 2, "write a tag"),
+        ("title:tau", 0, "write a tag"),
+        ("[18F]FDG", 0, "quote the name"),
         ('a AND "?"', 6, "no word"),
         ("a OR x1[pmid]", 5, "not a PMID"),
         ("a " + "x" * 251, 2, "up to 250"),

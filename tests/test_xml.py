@@ -70,6 +70,7 @@ def test_every_section_is_kept_and_labels_give_no_phrases():
         ("It works.(ABSTRACT TRUNCATED AT 250 WORDS)", ["It works."]),
         ("It works. (PsycInfo Database Record (c) 2021 APA, all rights reserved).", ["It works."]),
         ("Copyright law limits sharing.", ["Copyright law limits sharing."]),
+        ("We ask. Copyright 1976 rules harm.", ["We ask. Copyright 1976 rules harm."]),
         ("AIM: To see. RESULTS: Risk rose. OR: 1.4.", ["To see.", "Risk rose. OR: 1.4."]),
         ("SARS: a review.", ["SARS: a review."]),
     ],
@@ -123,6 +124,15 @@ def test_doi_is_found_in_either_place(place):
 def test_dates(element, year, text):
     citation = one(date=element)
     assert (citation.year, citation.date) == (year, text)
+
+
+def test_older_places_for_a_pmc_id_and_a_subject():
+    citation = one(
+        in_citation='<OtherID Source="NLM">PMC12 [Available on 01/02/14]</OtherID><PersonalNameSubjectList>'
+        "<PersonalNameSubject><LastName>Alpha</LastName></PersonalNameSubject></PersonalNameSubjectList>"
+    )
+    assert [(each.type, each.value) for each in citation.article_ids] == [("pmc", "PMC12")]
+    assert ([each.role for each in citation.contributors], citation.authors) == (["subject"], ())
 
 
 def test_an_impossible_date_is_left_out():

@@ -46,7 +46,10 @@ def index(
     from medphrase.pipeline.workers import Workers
 
     _require_at_least(1, workers=workers)
-    given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if "" in names:  # as from a shell variable that is not set
+        raise UsageError("A path is empty. For the current folder, write `.`")
+    given = [Path(name).expanduser() for name in names]
     return build.index(given, locate(library, server, index_name), rescore, Workers(workers, progress))
 
 

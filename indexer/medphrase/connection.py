@@ -73,6 +73,6 @@ def publication_of(manifest: Manifest, layout: Layout | None = None) -> Publicat
         phrases=manifest.phrases_by_floor.get(manifest.floor, 0),
         total_words=manifest.total_words,
         floor=manifest.floor,
-        data_date=max((file.last_revised for file in manifest.files if file.last_revised), default=None),
+        data_date=manifest.data_date,
         files=tuple(FileStatus(file.name, file.citations, file.deletions) for file in manifest.files),
     )

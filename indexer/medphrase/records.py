@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Contributor:
-    role: str  # author, editor, investigator, or misprint: an author's name that an erratum corrected
+    role: str  # author, editor, investigator, subject (whom it is about), or misprint (a name since corrected)
     family: str = ""
     given: str = ""
     initials: str = ""

@@ -97,7 +97,3 @@ class Engine(Protocol):
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
 
     def close(self) -> None: ...
-
-
-def commonest(counted: Iterable[tuple[str, int]], limit: int) -> Counted:
-    return sorted(counted, key=lambda row: (-row[1], row[0]))[:limit]

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,16 +12,16 @@ import msgspec
 import tantivy
 
 from medphrase.engines import embedded_documents as documents
-from medphrase.engines.base import ROLES, Counted, Encoder, Entry, Page, Phrase, Publication, Role, commonest
+from medphrase.engines.base import ROLES, Counted, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
+from medphrase.engines.commonest import count_exactly
 from medphrase.engines.embedded_queries import matching, ranked
+from medphrase.engines.embedded_results import aggregate, best, count, newest, stored
 from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
 
 _HEAP_PER_THREAD = 100_000_000
-_EVERY_TERM = 2**31 - 1
-_MAX_TIES = 20_000  # past this, equal hits keep tantivy's own order
 
 
 class _Current(msgspec.Struct, frozen=True):
@@ -43,7 +44,8 @@ class EmbeddedEngine:
 
     def publication(self) -> Publication | None:
         current = self._current()
-        return current.publication if current else None
+        is_there = current and all((self._folder / current.build / role / "meta.json").exists() for role in ROLES)
+        return current.publication if current and is_there else None
 
     def encoder(self) -> Encoder:
         return documents.encode
@@ -61,27 +63,24 @@ class EmbeddedEngine:
             self._remove_other_builds()
 
     def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
-        schema, searcher = self._searcher("citations")
         wanted = max(offset + limit, 1)  # a limit of 0 panics
-        if rank_by:
-            total, hits = _best(searcher, ranked(schema, clause, rank_by), wanted)
-        else:
-            result = searcher.search(matching(schema, clause), wanted, order_by_field="date_order")
-            total, hits = result.count, [(0.0, address) for _, address in result.hits]  # type: ignore[attr-defined]
-        page = [(score, searcher.doc(address)["source"][0]) for score, address in hits[offset : offset + limit]]
-        return Page(total, [(score, msgspec.json.decode(source, type=IndexedCitation)) for score, source in page])
+        with self._searching("citations") as (schema, searcher):
+            if rank_by:
+                total, hits = best(searcher, ranked(schema, clause, rank_by), wanted)
+            else:
+                total, hits = newest(searcher, matching(schema, clause), wanted)
+            page = hits[offset : offset + limit]
+            return Page(total, [(score, stored(searcher, address, IndexedCitation)) for score, address in page])
 
     def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
-        schema, searcher = self._searcher("citations")
-        query = matching(schema, clause)
-        counted = {field: _commonest(searcher, query, field, limit) for field, limit in limits.items()}
-        return _count(searcher, query), counted
+        with self._searching("citations") as (schema, searcher):
+            return count_exactly(partial(aggregate, searcher, matching(schema, clause)), limits)
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
-        schema, searcher = self._searcher("phrases")
-        query = tantivy.Query.term_set_query(schema, field, list(values))
-        hits = searcher.search(query, max(_count(searcher, query), 1)).hits
-        return [msgspec.json.decode(searcher.doc(address)["source"][0], type=Phrase) for _, address in hits]
+        with self._searching("phrases") as (schema, searcher):
+            query = tantivy.Query.term_set_query(schema, field, list(values))
+            hits = searcher.search(query, max(count(searcher, query), 1)).hits
+            return [stored(searcher, address, Phrase) for _, address in hits]
 
     def close(self) -> None:
         self._opened.clear()
@@ -95,7 +94,13 @@ class EmbeddedEngine:
             return None  # the next publication builds it again
         return self._last_read[1]
 
-    def _searcher(self, role: Role) -> tuple[tantivy.Schema, tantivy.Searcher]:
+    @contextmanager
+    def _searching(self, role: Role) -> Iterator[tuple[tantivy.Schema, tantivy.Searcher]]:
+        index = self._index(role)
+        with self._explained():
+            yield index.schema, index.searcher()
+
+    def _index(self, role: Role) -> tantivy.Index:
         """Follows each publication, so that a long-lived reader needs no restart."""
         while True:
             current = self._current()
@@ -111,8 +116,7 @@ class EmbeddedEngine:
                 if self._current() is current:  # not merely swapped just now
                     raise
             else:
-                index = self._opened[role][1]
-                return index.schema, index.searcher()
+                return self._opened[role][1]
 
     def _write(self, path: Path, role: Role, entries: Iterable[Entry], rebuild: bool) -> None:
         path.mkdir(parents=True, exist_ok=True)
@@ -140,39 +144,13 @@ class EmbeddedEngine:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """tantivy reports every fault as a ValueError."""
+        """tantivy reports a fault as a ValueError, or panics with a class that can't be imported."""
         try:
             yield
-        except ValueError as error:
+        except BaseException as error:
+            if not isinstance(error, ValueError | msgspec.DecodeError) and type(error).__name__ != "PanicException":
+                raise
             raise LibraryError(
                 f"Can't use {self}: {str(error)[:300]}. If the disk has room and the folder is open to you, "
                 "run `medphrase publish --rebuild`."
             ) from error
-
-
-def _count(searcher: tantivy.Searcher, query: tantivy.Query) -> int:
-    return int(searcher.search(query, 1).count)  # type: ignore[attr-defined]
-
-
-def _best(
-    searcher: tantivy.Searcher, query: tantivy.Query, wanted: int
-) -> tuple[int, list[tuple[float, tantivy.DocAddress]]]:
-    """tantivy breaks ties by place in the index, which differs from build to build. So look past the last tie."""
-    result = searcher.search(query, 2 * wanted)
-    if len(result.hits) == 2 * wanted and result.hits[wanted - 1][0] == result.hits[-1][0]:
-        result = searcher.search(query, wanted + _MAX_TIES)
-    dates = searcher.fast_field_values("date_order", [address for _, address in result.hits])
-    ordered = sorted(zip(result.hits, dates, strict=True), key=lambda pair: (pair[0][0], pair[1]), reverse=True)
-    return result.count, [hit for hit, _ in ordered]  # type: ignore[attr-defined]
-
-
-def _commonest(searcher: tantivy.Searcher, query: tantivy.Query, field: str, limit: int) -> Counted:
-    """Counts are exact only if no segment is cut short. Ask for more values until the last tie is in."""
-    size = 4 * limit
-    while size:
-        terms = {"field": documents.own_name(field), "size": size, "segment_size": _EVERY_TERM}
-        buckets = searcher.aggregate(query, {"values": {"terms": terms}})["values"]["buckets"]
-        if len(buckets) < size or size > _MAX_TIES or buckets[limit - 1]["doc_count"] > buckets[-1]["doc_count"]:
-            return commonest(((bucket["key"], bucket["doc_count"]) for bucket in buckets), limit)
-        size = min(10 * size, _MAX_TIES + 1)
-    return []

@@ -1,13 +1,15 @@
 """The server engine: Elasticsearch 8 or 9, or OpenSearch 2 or 3, through stock queries."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
 
-from medphrase.engines.base import Counted, Encoder, Entry, Page, Phrase, Publication, Role, commonest
+from medphrase.engines.base import Counted, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.client import Client, Refused, describe
+from medphrase.engines.commonest import Answer, Ask, count_exactly
 from medphrase.engines.server_indexes import Indexes
 from medphrase.engines.server_queries import matching, ranked
 from medphrase.errors import ServerError
@@ -15,7 +17,6 @@ from medphrase.records import IndexedCitation
 
 _WINDOW = 10_000
 _VALUES_PER_LOOK_UP = 200
-_SHARD_SIZES = (2_000, 100_000)
 
 
 def _as_it_is(role: Role, identity: int, source: bytes) -> bytes:
@@ -53,27 +54,7 @@ class ServerEngine:
         return Page(found["total"]["value"], hits)
 
     def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
-        """Each shard reports only its commonest values, so on several shards doubtful counts are taken again."""
-        wanted = {
-            field: {"size": 2 * limit + 1, "shard_size": _SHARD_SIZES[0] + 2 * limit} for field, limit in limits.items()
-        }
-        total, results = self._aggregate(clause, wanted)
-        deeper = {
-            field: wanted[field] | {"shard_size": _SHARD_SIZES[1]}
-            for field, result in results.items()
-            if _may_miss_a_value(result, limits[field])
-        }
-        results |= self._aggregate(clause, deeper)[1] if deeper else {}
-        recounts = {
-            field: {"include": [str(bucket["key"]) for bucket in result["buckets"]], "size": len(result["buckets"])}
-            for field, result in results.items()
-            if result["doc_count_error_upper_bound"]
-        }
-        results |= self._aggregate(clause, recounts)[1] if recounts else {}
-        return total, {
-            field: commonest(((str(bucket["key"]), bucket["doc_count"]) for bucket in result["buckets"]), limits[field])
-            for field, result in results.items()
-        }
+        return count_exactly(partial(self._aggregate, clause), limits)
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
         found = []
@@ -85,12 +66,11 @@ class ServerEngine:
     def close(self) -> None:
         self._client.close()
 
-    def _aggregate(self, clause: Clause, terms: Mapping[str, dict[str, Any]]) -> tuple[int, dict[str, Any]]:
-        aggregations = {field: {"terms": {"field": field, **options}} for field, options in terms.items()}
-        reply = self._search(
-            "citations", {"query": matching(clause), "size": 0, "track_total_hits": True, "aggs": aggregations}
-        )
-        return reply["hits"]["total"]["value"], reply.get("aggregations", {})
+    def _aggregate(self, clause: Clause, asks: Mapping[str, Ask]) -> tuple[int, dict[str, Answer]]:
+        aggregations = {field: {"terms": _terms(field, ask)} for field, ask in asks.items()}
+        body = {"query": matching(clause), "size": 0, "track_total_hits": True, "aggs": aggregations}
+        reply = self._search("citations", body)
+        return reply["hits"]["total"]["value"], {field: _answer(reply["aggregations"][field]) for field in asks}
 
     def _search(self, role: Role, body: dict[str, Any]) -> Any:
         try:
@@ -106,7 +86,10 @@ class ServerEngine:
         return reply
 
 
-def _may_miss_a_value(result: dict[str, Any], limit: int) -> bool:
-    """Whether a value that was left out could have a place among the first `limit`."""
-    doubt, buckets = result["doc_count_error_upper_bound"], result["buckets"]
-    return bool(limit and doubt and buckets[-1]["doc_count"] + doubt >= buckets[:limit][-1]["doc_count"])
+def _terms(field: str, ask: Ask) -> dict[str, Any]:
+    return {"field": field, "size": ask.size, "shard_size": ask.depth} | ({"include": ask.only} if ask.only else {})
+
+
+def _answer(result: dict[str, Any]) -> Answer:
+    counted = [(str(bucket["key"]), bucket["doc_count"]) for bucket in result["buckets"]]
+    return Answer(counted, result["doc_count_error_upper_bound"])

@@ -14,7 +14,7 @@ _TITLE_NOTE = re.compile(r"\(author's transl\)?|[\[(]proceedings[\])]")  # by NL
 _CLOSING_NOTE = re.compile(
     r"\(ABSTRACT TRUNCATED|\(Psyc(?:Info|INFO) Database Record|This article is protected by copyright"
     r"|(?:(?<=[.):] )|(?<=\n)|^)"
-    r"(?:Copyright:? ?(?:©|\([cC]\)|[0-9]{4})|©|\([cC]\) ?[12][0-9]{3} [A-Z]|All rights reserved)"
+    r"(?:Copyright:? ?(?:©|\([cC]\)|[0-9]{4}\b(?! [a-z]{3}))|©|\([cC]\) ?[12][0-9]{3} [A-Z]|All rights reserved)"
 )
 _CLOSING_NOTE_HINTS = ("opyright", "©", "TRUNCATED", "(Psyc", "(c) ", "(C) ", "rights reserved")
 _MAX_CLOSING_NOTE = 400

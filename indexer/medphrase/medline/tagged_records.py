@@ -22,8 +22,8 @@ _LINK_TYPES = {
     "SPIN": "SummaryForPatientsIn", "ORI": "OriginalReportIn",
     "UIN": "UpdateIn", "UOF": "UpdateOf",
 }  # fmt: skip
-_FULL_NAMES = {"FAU": "author", "FED": "editor", "FIR": "investigator"}
-_SHORT_NAMES = {"AU": "author", "ED": "editor", "IR": "investigator"}
+_FULL_NAMES = {"FAU": "author", "FED": "editor", "FIR": "investigator", "FPS": "subject"}
+_SHORT_NAMES = {"AU": "author", "ED": "editor", "IR": "investigator", "PS": "subject"}
 _TYPED_ID = re.compile(r"(.*) \[(\w+)\]")
 _SUBSTANCE = re.compile(r"(.*?) \((.*)\)")
 _DATE = re.compile(r"([0-9]{4})/?([0-9]{2})/?([0-9]{2})")

@@ -1,5 +1,6 @@
 """From the elements of NLM's DTDs, old and current, to citations and deletions."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from medphrase.records import Deletion, Record
 CITATION_TAGS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", "BookDocument")
 DELETION_TAGS = ("DeleteCitation", "DeleteDocument")
 _MAX_VERSION_DIGITS = 6
+_PMC_ID = re.compile("PMC[0-9]+")
 
 
 class BadRecord(Exception):
@@ -214,6 +216,8 @@ def _contributors(article: _Children, book: _Children, record: _Children) -> Ite
         role = "editor" if people.get("Type") == "editors" else "author"
         for person in people.iterchildren("Author"):
             yield _contributor(person, "misprint" if person.get("ValidYN") == "N" else role)
+    for person in record.items_of("PersonalNameSubjectList"):
+        yield _contributor(person, "subject")
     for people in record.every("InvestigatorList") + book.every("InvestigatorList"):
         for person in people.iterchildren("Investigator"):
             yield _contributor(person, "investigator")
@@ -253,6 +257,9 @@ def _article_ids(
     for element in article.every("ELocationID") + book.every("ELocationID"):
         if element.get("ValidYN") != "N":
             yield element.get("EIdType", ""), text_of(element)
+    for element in record.every("OtherID"):  # where older files have it
+        if pmc_id := _PMC_ID.match(text_of(element)):
+            yield "pmc", pmc_id[0]
 
 
 def _links(record: _Children) -> Iterator[Link]:

@@ -27,7 +27,7 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, rescore: bool, workers
     calls = [(phrases, part, manifest.citations, manifest.floor) for part in due]
     committed = time.monotonic()
     for part, name in workers.run("Choosing keyphrases", _attach, calls):
-        manifest.parts[part] = Part(manifest.parts[part].rows, name, snapshot.name)
+        manifest.parts[part] = Part(manifest.parts[part].live, name, snapshot.name)
         if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
             folder.commit(manifest)
             committed = time.monotonic()

@@ -22,7 +22,7 @@ from medphrase.pipeline.workers import Workers
 from medphrase.results import Summary
 from medphrase.store.catalog import Catalog
 from medphrase.store.folder import Folder
-from medphrase.store.manifest import LoadedFile, Manifest, Part
+from medphrase.store.manifest import LoadedFile, Manifest
 from medphrase.store.statistics import floor_for
 
 # Files are applied and committed about this many compressed bytes at a time. That bounds memory and scratch space,
@@ -83,14 +83,11 @@ def _apply(
     manifest.floor = max(manifest.floor, floor_for(manifest.citations))
     count_phrases(folder, manifest, changes, workers)
     add_layer(folder, manifest, Catalog, catalog.write(changes.winners), workers)
-    needed = set(changes.winners["part"].unique().to_pylist())
-    manifest.parts |= {part: Part(rows) for read in reads for part, rows in read.parts.items() if part in needed}
+    manifest.use_parts(changes.part_use)
+    manifest.data_date = max(filter(None, [manifest.data_date, *(read.last_revised for read in reads)]), default=None)
     whole = [read for read in reads if not read.error]
     manifest.files += [
-        structs.replace(
-            files[read.source], citations=len(read.pmids), deletions=read.deletions, last_revised=read.last_revised
-        )
-        for read in whole
+        structs.replace(files[read.source], citations=len(read.pmids), deletions=read.deletions) for read in whole
     ]
     folder.commit(manifest)
     folder.sweep()

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,7 +14,7 @@ from medphrase.errors import InputError
 from medphrase.medline.reader import DamagedFile, read_share
 from medphrase.pipeline.sources import Source
 from medphrase.pipeline.workers import Workers
-from medphrase.records import Deletion, Record
+from medphrase.records import Citation, Deletion
 from medphrase.store import parts
 from medphrase.store.catalog import Catalog, last_of_each
 from medphrase.store.folder import Folder
@@ -21,19 +23,28 @@ from medphrase.store.manifest import UNKNOWN_EDITION
 from medphrase_scoring.arrays import Array, digest
 
 _SMALLEST_SHARE = 1 << 20
-_EVENT = np.dtype(
-    [
-        *[("id", "u8"), ("version", "i4"), ("date", "i4"), ("deleted", "?"), ("digest", "u8"), ("text_digest", "u8")],
-        *[("part", "u8"), ("row", "i4"), ("piece", "i8"), ("place", "i4")],
-    ]
-)
+
+
+class _Event(NamedTuple):
+    piece: int  # with `place`, where it stands in its file
+    place: int
+    id: int
+    version: int
+    deleted: bool = True
+    date: int = 0
+    digest: int = 0
+    text_digest: int = 0
+    row: int = 0
+    part: int = 0
+
+
+_EVENT = np.dtype([(name, bool if name == "deleted" else np.uint64) for name in _Event._fields])
 
 
 @dataclass(frozen=True)
 class FileRead:
     source: Source
     events: pa.Table  # catalog rows: the file's last word on each version of each PMID
-    parts: dict[int, int]  # the rows in each
     pmids: Array  # of every citation, superseded ones too
     deletions: int
     last_revised: str | None
@@ -45,7 +56,6 @@ class _Share:
     source: Source
     weight: float
     events: Array
-    parts: dict[int, int]
     error: InputError | None
 
 
@@ -54,12 +64,10 @@ def read_files(
 ) -> Iterator[FileRead]:
     """Large files are shared among workers, so that even one fills every core."""
     share_weight = max(sum(source.weight for source in sources) // (2 * workers.count), _SMALLEST_SHARE)
-    calls = [
-        (folder, source, share, shares)
-        for source in sorted(sources, key=lambda source: -source.weight)
-        for shares in [min(-(-source.weight // share_weight), workers.count)]
-        for share in range(shares)
-    ]
+    calls = []
+    for source in sorted(sources, key=lambda source: -source.weight):
+        shares = min(ceil(source.weight / share_weight), workers.count)
+        calls += [(folder, source, share, shares) for share in range(shares)]
     shares_of = defaultdict(list)
     for result in workers.run(None, _read_share, calls):
         shares_of[result.source].append(result)
@@ -68,40 +76,37 @@ def read_files(
 
 
 def _read_share(folder: Folder, source: Source, share: int, shares: int) -> _Share:
-    batches, part_rows, error = [np.zeros(0, _EVENT)], {}, None
-    events: list[tuple[int, ...]] = []
-    pmids: list[int] = []
+    batches, error = [], None
+    events: list[_Event] = []
     citations: list[bytes] = []
-
-    def store() -> None:
-        batches.append(np.array(events, _EVENT))
-        if citations:
-            batches[-1]["part"] = part = parts.write_citations(folder, pmids, citations)
-            part_rows[part] = len(citations)
-        del events[:], pmids[:], citations[:]
-
     try:
         for piece, records in read_share(source.path, share, shares):
             for place, record in enumerate(records):
-                encoded = msgspec.json.encode(record)
-                events.append((*_describe(record, encoded), 0, len(citations), piece, place))
-                if not isinstance(record, Deletion):
-                    pmids.append(int(record.pmid))
-                    citations.append(encoded)
-                    if len(citations) == parts.PART_ROWS:
-                        store()
+                if isinstance(record, Deletion):
+                    events.append(_Event(piece, place, int(record.pmid), record.version))
+                    continue
+                citations.append(msgspec.json.encode(record))
+                events.append(_event(record, citations[-1], piece, place, row=len(citations) - 1))
+                if len(citations) == parts.PART_ROWS:
+                    batches.append(_stored(folder, events, citations))
+                    events, citations = [], []
     except InputError as failure:
         error = failure
-    store()
-    return _Share(source, source.weight / shares, np.concatenate(batches), part_rows, error)
+    batches.append(_stored(folder, events, citations))
+    return _Share(source, source.weight / shares, np.concatenate(batches), error)
 
 
-def _describe(record: Record, encoded: bytes) -> tuple[int, ...]:
-    if isinstance(record, Deletion):
-        return int(record.pmid), record.version, 0, True, 0, 0
-    text = "\0".join((record.title, record.abstract, *record.abstract_labels)).encode()
-    date = int((record.date_revised or "0").replace("-", ""))
-    return int(record.pmid), record.version, date, False, digest(encoded), digest(text)
+def _event(citation: Citation, encoded: bytes, piece: int, place: int, row: int) -> _Event:
+    text = "\0".join((citation.title, citation.abstract, *citation.abstract_labels)).encode()
+    date = int((citation.date_revised or "0").replace("-", ""))
+    return _Event(piece, place, int(citation.pmid), citation.version, False, date, digest(encoded), digest(text), row)
+
+
+def _stored(folder: Folder, events: list[_Event], citations: list[bytes]) -> Array:
+    batch = np.array(events, _EVENT)
+    if citations:
+        batch["part"] = parts.write_citations(folder, batch["id"][~batch["deleted"]].tolist(), citations)
+    return batch
 
 
 def _whole_file(source: Source, shares: list[_Share], generation: int) -> FileRead:
@@ -126,7 +131,6 @@ def _whole_file(source: Source, shares: list[_Share], generation: int) -> FileRe
     return FileRead(
         source,
         last_words,
-        {part: rows for share in shares for part, rows in share.parts.items()},
         events["id"][~events["deleted"]],
         int(events["deleted"].sum()),
         f"{newest // 10000:04}-{newest // 100 % 100:02}-{newest % 100:02}" if newest else None,

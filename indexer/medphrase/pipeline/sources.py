@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 from medphrase.errors import InputError
 from medphrase.medline.reader import OtherFormat, check_format, unreadable
 from medphrase.medline.stream import GZIP_MAGIC
 from medphrase.pipeline.workers import Workers
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import UNKNOWN_EDITION, LoadedFile
+from medphrase_scoring.arrays import digest
 
 _NLM_NAME = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]{4,5})(?![0-9])", re.IGNORECASE)
 _MEDLINE_ENDING = re.compile(r"\.(?:xml|nbib)(?:\.gz)?$", re.IGNORECASE)
@@ -23,8 +26,7 @@ _USUAL_COMPRESSION = 7
 @dataclass(frozen=True)
 class Source:
     path: Path
-    size: int
-    modified: int
+    stamp: int
     weight: int  # the size as if gzipped: a guide to the work
 
     @property
@@ -51,7 +53,8 @@ class Survey:
             with path.open("rb") as file:
                 status, is_compressed = os.fstat(file.fileno()), file.read(2) == GZIP_MAGIC
             weight = status.st_size // (1 if is_compressed else _USUAL_COMPRESSION) + 1
-            self.sources.append(Source(path, status.st_size, status.st_mtime_ns, weight))
+            stamp = digest(b"%b %d %d" % (os.fsencode(path.absolute()), status.st_size, status.st_mtime_ns))
+            self.sources.append(Source(path, stamp, weight))
         except InputError as error:
             if was_named or _MEDLINE_ENDING.search(path.name) or not isinstance(error, OtherFormat):
                 self.errors.append(str(error))
@@ -60,7 +63,12 @@ class Survey:
 
     def add_folder(self, folder: Path) -> None:
         found_before = len(self.sources) + len(self.errors)
-        for root, folders, names in os.walk(folder, onerror=self._refuse_folder):
+        visited = set()
+        for root, folders, names in os.walk(folder, onerror=self._refuse_folder, followlinks=True):
+            if (real := os.path.realpath(root)) in visited:  # a link back up
+                folders.clear()
+                continue
+            visited.add(real)
             folders[:] = sorted(name for name in folders if name[0] != "." and not Folder(Path(root, name)).exists())
             for name in sorted(names):
                 if name[0] != "." and not _NLM_COMPANION.search(name):
@@ -76,24 +84,31 @@ def survey(paths: Sequence[Path]) -> Survey:
     found = Survey()
     for path in dict.fromkeys(paths):
         try:
-            found.add_folder(path) if path.is_dir() else found.add(path, was_named=True)
+            if path.is_dir():
+                found.add_folder(path)
+            else:
+                found.add(path, was_named=True)
         except OSError as error:
             found.errors.append(str(unreadable(path, error)))
     return found
 
 
 def not_yet_loaded(sources: list[Source], ledger: list[LoadedFile], workers: Workers) -> dict[Source, LoadedFile]:
-    """A file is known by its content and, since that orders its records, by its number from NLM."""
-    unchanged = {(file.name, file.size, file.modified) for file in ledger}
-    doubtful = [source for source in sources if (source.name, source.size, source.modified) not in unchanged]
+    """A file is known by its content and, since that orders its records, by its number from NLM.
+
+    The ledger learns where a known file is now, so that a mirror that has moved is read through only once.
+    """
+    unchanged = {file.stamp for file in ledger}
+    doubtful = [source for source in sources if source.stamp not in unchanged]
     checksums = dict(workers.run("Checking files", _checksum, [(source,) for source in doubtful]))
-    known = {(file.md5, file.edition) for file in ledger}
-    new = {}
+    known = {(file.md5, file.edition): line for line, file in enumerate(ledger)}
+    new: dict[tuple[str, int], Source] = {}
     for source in sorted(doubtful, key=lambda source: source.edition):
-        if (identity := (checksums[source], source.edition)) not in known:
-            known.add(identity)
-            new[source] = LoadedFile(source.name, source.edition, checksums[source], source.size, source.modified)
-    return new
+        if (identity := (checksums[source], source.edition)) in known:
+            ledger[known[identity]] = structs.replace(ledger[known[identity]], stamp=source.stamp)
+        else:
+            new.setdefault(identity, source)
+    return {source: LoadedFile(source.name, edition, md5, source.stamp) for (md5, edition), source in new.items()}
 
 
 def _checksum(source: Source) -> tuple[Source, str]:

@@ -120,10 +120,6 @@ def _refuse_the_unsupported(term: Term) -> None:
     if "*" in term.text:
         place = term.position + term.is_quoted + term.text.index("*")
         raise QueryError("`*` inside a term is not supported. Join the word's forms with OR.", place)
-    if _is_bare(term) and re.fullmatch("#[0-9]+|hasabstract", term.text.lower()):
-        raise QueryError(
-            f"{term.text} is not supported. Remove it, or quote it to search for it as text.", term.position
-        )
     if not words:
         raise QueryError("there is no word to search for here. Remove this term.", term.position)
     if max(map(len, words)) > MAX_WORD_LENGTH:

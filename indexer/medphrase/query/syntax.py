@@ -25,8 +25,18 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _OPERATORS = ("AND", "OR", "NOT")
-_PMID_LIST = re.compile(r"[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*[,;]?")
-_SMALL_WORD = re.compile("an|and|are|as|at|by|for|from|in|is|not|of|on|or|the|to|with")
+_PMID_LIST = re.compile(r"(?i:PMIDs?:?\s*)?[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*[,;]?")
+_SMALL_WORD = re.compile("an|are|as|at|by|for|from|in|is|of|on|the|to|with|[Aa]nd|[Oo]r|[Nn]ot")
+# Other systems' syntax, which would otherwise be searched for as words.
+_FOREIGN = {
+    r"[-!][^\W\d].*": "to leave a word out, write NOT before it",
+    r".*\|.*": "write OR",
+    r".*\w\?\w.*|.*\w\$[0-9]*": "wildcards are not supported. Join the word's forms with OR",
+    r"(?i:adj[0-9]*|(?:near|next|w|pre)/[0-9]+)": "proximity is not supported. Use AND, or quote a phrase",
+    r".*\.(?:ti|ab|tw|mp|kw|kf|sh)(?:,[a-z]{2})*\.?": "write a tag such as [ti]",
+    r"(?i:title|abstract|author|ti|ab|mh):\w.*": "write a tag such as [ti]",
+    r"(?i:#[0-9]+|hasabstract|hasfulltext|hasstructuredabstract)": "it is not supported. Remove it",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,11 @@ def parse(query: str) -> tuple[Node, list[str]]:
     if unreadable := re.search("[\ud800-\udfff]", query):
         raise QueryError("this is not valid text. Check the terminal's encoding.", unreadable.start())
     if _PMID_LIST.fullmatch(query.strip()):
-        return Term(" ".join(re.findall("[0-9]+", query)), "pmid"), []
+        numbers = re.findall("[0-9]+", query)
+        is_like_a_year = re.fullmatch("(?:19|20)[0-9]{2}", query.strip())
+        return Term(" ".join(numbers), "pmid"), [
+            "A number alone is a PMID. Quote it to search for it as a word."
+        ] if is_like_a_year else []
     parser = _Parser([*_tokens(query), _Token("end", "", len(query))])
     tree = parser.expression(0)
     if parser.next.kind == "close":
@@ -54,6 +68,9 @@ def parse(query: str) -> tuple[Node, list[str]]:
 def _tokens(query: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(query):
         kind = match.lastgroup or ""
+        for pattern, advice in _FOREIGN.items() if kind == "word" else ():
+            if re.fullmatch(pattern, match[0][:100]):
+                raise QueryError(f"`{match[0][:40]}`: {advice}, or quote it as text.", match.start())
         if kind == "stray":
             raise QueryError(f"this {match[0]} has no partner. Add one, or remove it.", match.start())
         yield _Token("operator" if match[0] in _OPERATORS else kind, " ".join(match[kind].split()), match.start())
@@ -133,9 +150,9 @@ def _is_idle(word: str) -> bool:
 
 def _missing_term(found: _Token) -> str:
     if found.kind == "tag":
-        return "a tag must follow a word or a quoted phrase. Move it there."
+        return "a tag must follow a word or a quoted phrase. If the brackets are part of a name, quote the name."
+    if found.text == "NOT":
+        return "NOT needs a term before it. To leave something out of everything, write `* NOT ...`."
     if found.kind == "operator":
-        return f"{found.text} needs a term before it." + " To leave something out of everything, write `* NOT ...`." * (
-            found.text == "NOT"
-        )
+        return f"{found.text} needs a term before it. Add one, or remove the operator."
     return "a term is missing here. Add one; `*` is everything."

@@ -1,6 +1,8 @@
 """library.json: the ledger, and the list of the files that make up the library."""
 
-from msgspec import Struct, field
+from collections.abc import Mapping
+
+from msgspec import Struct, field, structs
 
 from medphrase.files import new_name
 
@@ -14,17 +16,15 @@ class LoadedFile(Struct, frozen=True):
     name: str
     edition: int  # from NLM's name: pubmed26n0012 is 2600012. Otherwise UNKNOWN_EDITION
     md5: str
-    size: int
-    modified: int
+    stamp: int  # a hash of its path, size and time, which spares reading it again
     citations: int = 0
     deletions: int = 0
-    last_revised: str | None = None
 
 
 class Part(Struct, frozen=True):
     """A Parquet file of citations, which never changes, and the file of their keyphrases."""
 
-    rows: int
+    live: int  # how many of its rows the catalog points to
     keyphrases: str = ""
     snapshot: str = ""  # the one that scored them
 
@@ -65,6 +65,7 @@ class Manifest(Struct, kw_only=True):
     target: Target = Target()
     was_published: bool = False
     citations: int = 0
+    data_date: str | None = None  # the latest DateRevised
     total_words: int = 0
     floor: int = 1  # how many citations a phrase needs to be in the side index. It only rises
     phrases_by_floor: dict[int, int] = {}
@@ -80,3 +81,10 @@ class Manifest(Struct, kw_only=True):
     @property
     def generation(self) -> int:
         return len(self.history) - 1
+
+    def use_parts(self, changes: Mapping[int, int]) -> None:
+        """A part is dropped with its last live row."""
+        for name, change in changes.items():
+            part = self.parts.pop(name, Part(0))
+            if part.live + change:
+                self.parts[name] = structs.replace(part, live=part.live + change)

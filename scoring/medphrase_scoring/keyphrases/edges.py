@@ -37,6 +37,7 @@ _LISTED: dict[str, Fit] = (
     {noun + ending: (0.3, 0.8, 0.3) for noun in _GENERAL_NOUNS.split() for ending in ("", "s")}
     | {verb + ending: (0.03, 0.03, 0.03) for verb in _VERBS.split() for ending in ("", "s")}
     | dict.fromkeys(_GENERAL_MODIFIERS.split(), (0.25, 0.4, 0.03))
+    | dict.fromkeys(("situ", "silico", "vitro", "vivo"), (0.02, 1, 0.5))  # cut off from their `in`
 )
 
 
