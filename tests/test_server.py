@@ -14,8 +14,9 @@ import medphrase
 from medphrase.connection import locate
 from medphrase.engines import bulk, client, commonest, mappings
 from medphrase.engines.client import Client
-from medphrase.engines.embedded_documents import terms
-from medphrase_scoring.text.folding import PLAIN_SPELLINGS
+from medphrase.engines.embedded_documents import encode
+from medphrase.engines.embedded_schema import analysers, terms
+from medphrase_scoring.text.folding import PLAIN_SPELLINGS, search_words
 from support import corpus
 from support.medline import article, deletion, write
 from support.proxy import dead_server, proxy_to
@@ -79,7 +80,9 @@ def test_both_engines_find_the_same_words(analyser, direct, name):
     on_server = [
         token["token"] for token in direct("POST", f"/{name}/_analyze", {"analyzer": analyser, "text": text})["tokens"]
     ]
-    assert on_server == terms(analyser, text)
+    (document,) = encode("citations", [1], [json.dumps({"title": text, "date_order": 1}).encode()])
+    (prepared,) = json.loads(document)["title" if analyser == "plain" else "title_stemmed"]
+    assert on_server == analysers()[analyser].analyze(prepared) == terms(analyser, search_words(text))
 
 
 def test_a_rebuild_goes_to_new_indexes_and_swaps_the_aliases(index, proxy, server, direct, name):

@@ -17,8 +17,8 @@ Role = Literal["citations", "phrases"]
 ROLES: tuple[Role, ...] = ("citations", "phrases")
 Entry = tuple[int, bytes | None]
 """A document's id, and the document as the engine's encoder gave it; None to delete it."""
-Encoder = Callable[[Role, int, bytes], bytes]
-"""Prepares a document's JSON for loading. It runs in workers."""
+Encoder = Callable[[Role, Sequence[int], Sequence[bytes]], Sequence[bytes]]
+"""Prepares documents, given as ids and JSON, for loading. It runs in workers."""
 Counted = list[tuple[str, int]]
 
 

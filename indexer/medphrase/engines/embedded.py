@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 import tantivy
 
-from medphrase.engines import embedded_documents as documents
+from medphrase.engines import embedded_schema
 from medphrase.engines.base import ROLES, Counted, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.commonest import count_exactly
@@ -48,7 +48,9 @@ class EmbeddedEngine:
         return current.publication if current and is_there else None
 
     def encoder(self) -> Encoder:
-        return documents.encode
+        from medphrase.engines.embedded_documents import encode
+
+        return encode
 
     def load(
         self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
@@ -121,9 +123,9 @@ class EmbeddedEngine:
     def _write(self, path: Path, role: Role, entries: Iterable[Entry], rebuild: bool) -> None:
         path.mkdir(parents=True, exist_ok=True)
         with self._explained():
-            index = tantivy.Index(documents.schema(role), str(path)) if rebuild else tantivy.Index.open(str(path))
+            index = tantivy.Index(embedded_schema.schema(role), str(path)) if rebuild else tantivy.Index.open(str(path))
             index.config_reader("manual")
-            for name, analyser in documents.analysers().items():
+            for name, analyser in embedded_schema.analysers().items():
                 index.register_tokenizer(name, analyser)
             writer = index.writer(_HEAP_PER_THREAD * self._threads, self._threads)
             try:

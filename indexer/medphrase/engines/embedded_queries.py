@@ -6,7 +6,7 @@ from tantivy import Occur, Query, Schema
 
 from medphrase.engines.base import RANKING_FIELDS
 from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
-from medphrase.engines.embedded_documents import own_name, terms, text_fields
+from medphrase.engines.embedded_schema import own_name, terms, text_fields
 
 
 def matching(schema: Schema, clause: Clause) -> Query:
@@ -40,7 +40,7 @@ def ranked(schema: Schema, clause: Clause, words: Sequence[str]) -> Query:
 
 
 def _terms(field: str, words: Sequence[str]) -> list[str]:
-    return terms(text_fields()[field], " ".join(words))
+    return terms(text_fields()[field], words)
 
 
 def _words(schema: Schema, field: str, words: Sequence[str]) -> Query:

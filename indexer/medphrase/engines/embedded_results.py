@@ -7,7 +7,7 @@ import msgspec
 from tantivy import DocAddress, Query, Searcher
 
 from medphrase.engines.commonest import Answer, Ask, in_order
-from medphrase.engines.embedded_documents import own_name
+from medphrase.engines.embedded_schema import own_name
 
 Stored = TypeVar("Stored")
 Hits = tuple[int, list[tuple[float, DocAddress]]]  # the total, and the first so many with their scores

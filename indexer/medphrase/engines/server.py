@@ -19,8 +19,8 @@ _WINDOW = 10_000
 _VALUES_PER_LOOK_UP = 200
 
 
-def _as_it_is(role: Role, identity: int, source: bytes) -> bytes:
-    return source
+def _as_they_are(role: Role, ids: Sequence[int], sources: Sequence[bytes]) -> Sequence[bytes]:
+    return sources
 
 
 class ServerEngine:
@@ -37,7 +37,7 @@ class ServerEngine:
         return self._indexes.publication()
 
     def encoder(self) -> Encoder:
-        return _as_it_is
+        return _as_they_are
 
     def load(
         self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool

@@ -4,15 +4,12 @@ Porter's original algorithm is frozen, while its successor differs between versi
 give different hits. The mapping lists the words that it would wrongly merge, such as `organ` and `organization`.
 """
 
-import string
+from collections.abc import Sequence
 from functools import cache
 
 import Stemmer
 
 from medphrase.engines import mappings
-
-_MAX_REMEMBERED = 300_000
-_SEPARATORS = {code: " " for code in range(128) if chr(code) not in string.ascii_letters + string.digits}
 
 
 @cache
@@ -21,18 +18,7 @@ def _exceptions() -> dict[str, str]:
     return {word: stem for words, stem in (rule.split(" => ") for rule in rules) for word in words.split(", ")}
 
 
-class _Stems(dict[str, str]):
-    def __missing__(self, word: str) -> str:
-        if len(self) > _MAX_REMEMBERED:
-            self.clear()
-        # A new stemmer each time, since one is not safe to share between threads.
-        stem = self[word] = _exceptions().get(word) or str(Stemmer.Stemmer("porter", 0).stemWord(word))
-        return stem
-
-
-stem = _Stems().__getitem__
-"""The stem of a search word."""
-
-
-def stems(folded_text: str) -> str:
-    return " ".join(map(stem, folded_text.translate(_SEPARATORS).lower().split()))
+def stems(words: Sequence[str]) -> list[str]:
+    """Of search words."""
+    stemmer = Stemmer.Stemmer("porter", 0)  # a new one each time, since it is not safe to share between threads
+    return list(map(_exceptions().get, words, stemmer.stemWords(words)))

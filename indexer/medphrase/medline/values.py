@@ -30,6 +30,7 @@ def first_year(date: str) -> int | None:
     return int(match[0]) if match else None
 
 
+@lru_cache(maxsize=1 << 12)
 def sortable_date(date: str) -> int:
     """`2019 Mar 5` gives 20190305, with zeros for what is not stated."""
     match = _MONTH_AND_DAY.search(date)

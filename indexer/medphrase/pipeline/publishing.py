@@ -1,7 +1,7 @@
 """Stage 5: bringing an engine up to date with the library."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 
 import msgspec
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from medphrase.connection import publication_of
-from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication
+from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication, Role
 from medphrase.errors import ServerError
 from medphrase.files import new_name
 from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
@@ -85,10 +85,11 @@ def _common_generation(held: Publication, wanted: Publication, manifest: Manifes
     return held.generation if is_on_our_path and is_built_alike else None
 
 
-def _handed_over(folder: Folder, entries: Iterable[Entry]) -> Path:
-    """Through a file, which is several times quicker than the pipe from a worker."""
+def _handed_over(folder: Folder, role: Role, sources: dict[int, bytes], gone: list[int], encode: Encoder) -> Path:
+    """Entries go through a file, which is several times quicker than the pipe from a worker."""
+    documents = zip(sources, encode(role, list(sources), list(sources.values())), strict=True)
     path = folder.path / "scratch" / new_name()
-    path.write_bytes(msgspec.msgpack.encode(list(entries)))
+    path.write_bytes(msgspec.msgpack.encode([*zip(gone, repeat(None)), *documents]))
     return path
 
 
@@ -101,7 +102,8 @@ def _taken_over(paths: Iterable[Path]) -> Iterator[Entry]:
 def _citations_of_part(catalog: Catalog, part: int, keyphrases: str, encode: Encoder) -> Path:
     citations = current(catalog.find(np.unique(parts.read_pmids(catalog.folder, part))))
     in_part = citations.filter(column(citations, "part") == np.uint64(part))
-    return _handed_over(catalog.folder, _citation_entries(catalog.folder, in_part, {part: keyphrases}, encode))
+    sources = dict(_sources(catalog.folder, in_part, {part: keyphrases}))
+    return _handed_over(catalog.folder, "citations", sources, [], encode)
 
 
 def _changed_citations(
@@ -111,38 +113,35 @@ def _changed_citations(
     pmids = np.unique(column(events, "id")[column(events, "generation") > since])
     citations = current(catalog.find(pmids))
     gone = np.setdiff1d(pmids, column(citations, "id")).tolist()
-    entries = chain(zip(gone, repeat(None)), _citation_entries(catalog.folder, citations, keyphrases, encode))
-    return _handed_over(catalog.folder, entries)
+    return _handed_over(
+        catalog.folder, "citations", dict(_sources(catalog.folder, citations, keyphrases)), gone, encode
+    )
 
 
-def _citation_entries(
-    folder: Folder, citations: pa.Table, keyphrases: dict[int, str], encode: Encoder
-) -> Iterator[Entry]:
+def _sources(folder: Folder, citations: pa.Table, keyphrases: dict[int, str]) -> Iterator[tuple[int, bytes]]:
     for part, held in parts.by_part(citations):
         rows = column(held, "row")
         stored = parts.read_citations(folder, part, rows), parts.read_keyphrases(folder, keyphrases[part], rows)
         for pmid, citation, chosen in zip(held["id"].to_pylist(), *stored, strict=True):
             date_order = sortable_date(_date_decoder.decode(citation).date) * 10**MAX_PMID_DIGITS + pmid
             # Splicing two fields in spares decoding and encoding the rest.
-            yield (
-                pmid,
-                encode("citations", pmid, b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)),
-            )
+            yield pmid, b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)
 
 
 def _phrases(
     phrases: Phrases, tallies: Tallies, id_range: IdRange, since: int | None, floor: int, encode: Encoder
 ) -> Path:
     rows = phrases.between(id_range)
-    rows = rows.filter(column(rows, "citations") >= floor if since is None else column(rows, "generation") > since)
+    if since is not None:
+        rows = rows.filter(column(rows, "generation") > since)
+    is_listed = column(rows, "citations") >= floor
+    gone = [] if since is None else column(rows, "id")[~is_listed].view(np.int64).tolist()  # engines' ids are signed
+    rows = rows.filter(is_listed)
     ids = column(rows, "id")
-    numbers = [column(rows, name) for name in SUMS] + list(aligned(tallies.find(ids), ids, WORD_TALLIES).values())
-    entries: list[Entry] = []
-    for identity, text, *counts in zip(
-        ids.view(np.int64).tolist(), rows["text"].to_pylist(), *(array.tolist() for array in numbers), strict=True
-    ):
-        phrase = Phrase(normalise(text), text, variant_key(text), text.count(" ") + 1, *counts)
-        entries.append(
-            (identity, encode("phrases", identity, msgspec.json.encode(phrase)) if phrase.citations >= floor else None)
-        )
-    return _handed_over(phrases.folder, entries)
+    numbers = [*(column(rows, name) for name in SUMS), *aligned(tallies.find(ids), ids, WORD_TALLIES).values()]
+    listed = (
+        Phrase(normalise(text), text, variant_key(text), text.count(" ") + 1, *counts)
+        for text, *counts in zip(rows["text"].to_pylist(), *(array.tolist() for array in numbers), strict=True)
+    )
+    sources = dict(zip(ids.view(np.int64).tolist(), map(msgspec.json.encode, listed), strict=True))
+    return _handed_over(phrases.folder, "phrases", sources, gone, encode)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from medphrase.engines.stems import stem
+from medphrase.engines.stems import stems
 from medphrase.records import Citation
 from medphrase.results import Highlight
 from medphrase_scoring.text.folding import search_words
@@ -15,7 +15,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z])|\n")
 
 @lru_cache(maxsize=1 << 16)
 def _stems(word: str) -> frozenset[str]:
-    return frozenset(map(stem, search_words(word)))
+    return frozenset(stems(search_words(word)))
 
 
 def highlights(citation: Citation, words: Sequence[str]) -> Iterator[Highlight]:

@@ -1,0 +1,59 @@
+"""tantivy's schema, derived from the servers' mapping so that both search the same text."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import tantivy
+
+from medphrase.engines import mappings
+from medphrase.engines.base import Role
+from medphrase.engines.stems import stems
+
+KEYWORD_FIELDS = ("keyphrases.key", "mesh.name", "journal", "year", "links.type")
+_MAX_WORD_BYTES = 4000  # the mapping's 1,000 characters, at most
+
+
+def own_name(field: str) -> str:
+    """tantivy reads a dot as a path into JSON."""
+    return field.replace(".", "_")
+
+
+@cache
+def citation_fields() -> dict[str, dict[str, Any]]:
+    return mappings.fields(mappings.definition("citations")["mappings"]["properties"])
+
+
+@cache
+def text_fields() -> dict[str, str]:
+    """The analyser of each."""
+    return {path: mapping["analyzer"] for path, mapping in citation_fields().items() if mapping.get("type") == "text"}
+
+
+def analysers() -> dict[str, tantivy.TextAnalyzer]:
+    """Text is folded and stemmed beforehand, since tantivy has neither our table nor Porter's algorithm."""
+    not_too_long = tantivy.Filter.remove_long(_MAX_WORD_BYTES)
+    plain = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
+    stemmed = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    return {"plain": plain.filter(not_too_long).build(), "stemmed": stemmed.filter(not_too_long).build()}
+
+
+def terms(analyser: str, words: Sequence[str]) -> list[str]:
+    """What a field with this analyser holds for these search words."""
+    return stems(words) if analyser == "stemmed" else list(words)
+
+
+def schema(role: Role) -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("id", indexed=True)  # signed: deleting by an unsigned term does nothing
+    builder.add_bytes_field("source", stored=True)
+    if role == "phrases":
+        for field in ("text", "key"):
+            builder.add_text_field(field, tokenizer_name="raw", index_option="basic")
+        return builder.build()
+    builder.add_integer_field("date_order", fast=True)
+    for field, analyser in text_fields().items():
+        builder.add_text_field(own_name(field), tokenizer_name=analyser)
+    for field in KEYWORD_FIELDS:
+        builder.add_text_field(own_name(field), fast=True, tokenizer_name="raw", index_option="basic")
+    return builder.build()
