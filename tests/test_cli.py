@@ -1,12 +1,9 @@
 import json
 import os
 import pty
-import struct
 import subprocess
 import sys
-import termios
 from contextlib import suppress
-from fcntl import ioctl
 from pathlib import Path
 
 import pytest
@@ -32,7 +29,6 @@ def test_index_ends_with_a_summary_and_is_otherwise_quiet(indexed):
 
 def test_progress_shows_on_a_terminal():
     ours, theirs = pty.openpty()
-    ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
     subprocess.run(
         [sys.executable, "-m", "medphrase", "index", FULL], stderr=theirs, stdout=subprocess.DEVNULL, check=True
     )

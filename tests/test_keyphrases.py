@@ -47,6 +47,13 @@ def test_whole_stressed_phrases_lead():
     assert not {"resonance imaging", "magnetic resonance", "40 patients"} & set(found)
 
 
+def test_names_are_not_cut():
+    found = attached(
+        plain_article(1, "T cell exhaustion and IL-2 in COVID-19.", "We found 5-HT uptake in T cell cultures.")
+    )
+    assert set(found) == {"T cell exhaustion", "IL-2", "COVID-19", "5-HT uptake", "T cell cultures"}
+
+
 def test_what_the_whole_library_says_counts_for_less():
     others = (plain_article(pmid, f"Blood samples and topic{pmid}.") for pmid in range(3, 60))
     found = attached(plain_article(1, "Blood samples and hair cells."), plain_article(2, "Hair cells."), *others)

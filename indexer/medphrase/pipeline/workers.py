@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import threading
 import time
@@ -49,7 +50,9 @@ class Workers:
     def bar(self, label: str, total: int, unit: str) -> "tqdm[Any]":
         """A progress bar, shown only on a terminal."""
         hidden = None if self._progress and total else True
-        return tqdm(desc=label, total=total, unit=unit, unit_scale=total > 9999, leave=False, disable=hidden)
+        columns, rows = shutil.get_terminal_size()  # tqdm's own guess shows nothing on a terminal of unknown size
+        shape: dict[str, Any] = {"ncols": columns - 1, "nrows": rows, "unit": unit, "unit_scale": total > 9999}
+        return tqdm(desc=label, total=total, leave=False, disable=hidden, **shape)
 
     def run(self, label: str | None, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Iterator[Result]:
         """Results as they come. Only a few wait at a time, so a slow consumer does not fill memory."""

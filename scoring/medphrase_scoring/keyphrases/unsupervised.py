@@ -117,9 +117,9 @@ def _repeats(start: Array, end: Array, merit: Array, identify: _Identify) -> Arr
         parts.append(row_of[places])
     whole, part = np.concatenate(wholes), np.concatenate(parts)
     repeats = np.zeros(len(start), bool)
-    repeats[whole[(part < whole) & (end[part] - start[part] > 1)]] = True
-    is_weak = (merit[part] < _PART_OF_BETTER * merit[whole]) | (end[part] - start[part] > 1)
-    repeats[part[(whole < part) & is_weak & ~repeats[whole]]] = True
+    is_multiword = end[part] - start[part] > 1
+    repeats[part[(whole < part) & (is_multiword | (merit[part] < _PART_OF_BETTER * merit[whole]))]] = True
+    repeats[whole[(part < whole) & is_multiword & ~repeats[part]]] = True
     return repeats
 
 
