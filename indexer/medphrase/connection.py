@@ -21,7 +21,7 @@ _INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,199}")
 class Place:
     folder: Folder
     target: Target
-    elasticsearch: Any = None  # the caller's own client
+    borrowed: Any = None  # a Client on the caller's own connections
 
 
 def locate(library: str | os.PathLike[str] | None, server: Any, index_name: str | None) -> Place:
@@ -31,7 +31,8 @@ def locate(library: str | os.PathLike[str] | None, server: Any, index_name: str 
     if not _INDEX_NAME.fullmatch(name):
         raise UsageError(f"{name!r} can't be an index name. Use lower-case letters and digits, then also - _ and .")
     if server is not None and not isinstance(server, str):
-        return Place(folder, Target(_borrow(server).url, name), server)
+        borrowed = _borrow(server)
+        return Place(folder, Target(borrowed.url, name), borrowed)
     url = server or os.environ.get("MEDPHRASE_SERVER") or credentials.cloud_url() or remembered.server or "none"
     return Place(folder, Target(None if url.lower() == "none" else credentials.checked_url(url), name))
 
@@ -44,8 +45,7 @@ def connect(place: Place, threads: int = 1) -> Engine:
     from medphrase.engines.client import Client
     from medphrase.engines.server import ServerEngine
 
-    client = Client.at(place.target.server) if place.elasticsearch is None else _borrow(place.elasticsearch)
-    return ServerEngine(client, place.target.index_name)
+    return ServerEngine(place.borrowed or Client.at(place.target.server), place.target.index_name)
 
 
 def _borrow(elasticsearch: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from medphrase.engines.clauses import Clause
-from medphrase.errors import ServerError
+from medphrase.errors import MedphraseError, ServerError
 from medphrase.records import IndexedCitation
 from medphrase.results import FileStatus
 
@@ -80,6 +80,9 @@ class Engine(Protocol):
     is_shared: bool  # whether another library could be published to the same place
 
     def publication(self) -> Publication | None: ...
+
+    def unpublished(self) -> MedphraseError:
+        """What to raise when a reader finds no publication."""
 
     def encoder(self) -> Encoder: ...
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+from medphrase.batching import batched
 from medphrase.engines.base import Entry
-from medphrase.engines.client import Client, Patience, Refused, describe, is_passing
+from medphrase.engines.client import WHILE_WRITING, Client, Refused, describe, is_passing
 from medphrase.errors import ServerError
 
 _MAX_ENTRIES = 5000
@@ -20,17 +21,7 @@ _Failure = tuple[int, str]  # id, reason
 def batches(
     entries: Iterable[Entry], max_entries: int = _MAX_ENTRIES, max_bytes: int = _MAX_BYTES
 ) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
-    size = 0
-    for entry in entries:
-        length = len(entry[1] or b"")
-        if batch and (len(batch) == max_entries or size + length > max_bytes):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += length
-    if batch:
-        yield batch
+    return batched(entries, lambda entry: len(entry[1] or b""), max_bytes, max_entries)
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,6 @@ class BulkLoader:
     client: Client
     index: str
     is_alias: bool  # if so, the server must not make an index of that name, should the alias have gone
-    patience: Patience
 
     def load(self, entries: Iterable[Entry]) -> None:
         """Each id may come only once, since batches overtake each other."""
@@ -58,9 +48,9 @@ class BulkLoader:
     def _send(self, batch: list[Entry]) -> list[_Failure]:
         target = f"/{self.index}/_bulk?filter_path=items.*.status,items.*.error" + "&require_alias=true" * self.is_alias
         failures: list[_Failure] = []
-        for is_last in self.patience.attempts():
+        for is_last in WHILE_WRITING.attempts():
             try:
-                reply = self.client.request("POST", target, b"".join(map(_lines, batch)), self.patience)
+                reply = self.client.request("POST", target, b"".join(map(_lines, batch)), WHILE_WRITING)
             except Refused as refusal:
                 if refusal.status != 413 or len(batch) == 1:
                     raise

@@ -21,6 +21,7 @@ from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
 
+_MAX_THREADS = 8
 _HEAP_PER_THREAD = 100_000_000
 
 
@@ -35,7 +36,7 @@ class EmbeddedEngine:
     def __init__(self, library: Path, threads: int = 1) -> None:
         self._library = library
         self._folder = library / "engine"
-        self._threads = threads
+        self._threads = min(threads, _MAX_THREADS)
         self._opened: dict[Role, tuple[_Current, tantivy.Index]] = {}
         self._last_read: tuple[bytes, _Current | None] = (b"", None)
 
@@ -46,6 +47,9 @@ class EmbeddedEngine:
         current = self._current()
         is_there = current and all((self._folder / current.build / role / "meta.json").exists() for role in ROLES)
         return current.publication if current and is_there else None
+
+    def unpublished(self) -> LibraryError:
+        return LibraryError(f"Nothing is published to {self}. Run `medphrase publish --server none`.")
 
     def encoder(self) -> Encoder:
         from medphrase.engines.embedded_documents import encode
@@ -107,7 +111,7 @@ class EmbeddedEngine:
         while True:
             current = self._current()
             if current is None:
-                raise LibraryError(f"Nothing is published to {self}. Run `medphrase publish --server none`.")
+                raise self.unpublished()
             try:
                 if role not in self._opened or self._opened[role][0] is not current:
                     with self._explained():

@@ -44,9 +44,8 @@ def aggregate(searcher: Searcher, query: Query, asks: Mapping[str, Ask]) -> tupl
 def _answer(searcher: Searcher, query: Query, field: str, ask: Ask) -> Answer:
     size = max(ask.size, min(ask.depth, _MAX_TIES))
     terms = {"field": own_name(field), "size": size, "segment_size": max(ask.depth, size)}
-    result = searcher.aggregate(query, {"found": {"terms": terms | ({"include": ask.only} if ask.only else {})}})[
-        "found"
-    ]
+    terms |= {"include": ask.only} if ask.only else {}
+    result = searcher.aggregate(query, {"found": {"terms": terms}})["found"]
     counted = in_order([(bucket["key"], bucket["doc_count"]) for bucket in result["buckets"]])
     is_cut_in_a_tie = len(counted) == size and counted[-1][1] == counted[ask.size - 1][1]
     return Answer(counted[: ask.size], max(result["doc_count_error_upper_bound"], is_cut_in_a_tie))

@@ -36,6 +36,9 @@ class ServerEngine:
     def publication(self) -> Publication | None:
         return self._indexes.publication()
 
+    def unpublished(self) -> ServerError:
+        return ServerError(f"There is no {self}. Run `medphrase publish`, or check --index-name.")
+
     def encoder(self) -> Encoder:
         return _as_they_are
 
@@ -77,7 +80,7 @@ class ServerEngine:
             reply = self._client.request("POST", f"/{self._indexes.alias(role)}/_search", body)
         except Refused as refusal:
             if refusal.kind == "index_not_found_exception":
-                raise ServerError(f"There is no {self}. Run `medphrase publish`, or check --index-name.") from None
+                raise self.unpublished() from None
             raise
         # Part of an answer also comes with status 200.
         if reply["timed_out"] or reply["_shards"]["successful"] < reply["_shards"]["total"]:

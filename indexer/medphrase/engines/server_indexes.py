@@ -13,7 +13,7 @@ import msgspec
 from medphrase.engines import mappings
 from medphrase.engines.base import PROJECTION, ROLES, Entry, Layout, Publication, Role
 from medphrase.engines.bulk import BulkLoader
-from medphrase.engines.client import WHILE_READING, WHILE_WRITING, Client, Patience, Refused
+from medphrase.engines.client import WHILE_WRITING, Client, Refused
 from medphrase.errors import ServerError
 from medphrase.files import new_name
 
@@ -24,7 +24,6 @@ _CITATIONS_PER_SHARD = 5_000_000
 class Indexes:
     client: Client
     name: str
-    patience: Patience = WHILE_WRITING
 
     def alias(self, role: Role) -> str:
         return self.name if role == "citations" else f"{self.name}-{role}"
@@ -101,7 +100,7 @@ class Indexes:
     ) -> None:
         held = self.publication() if are_aliases else None
         for role, index in indexes.items():
-            BulkLoader(self.client, index, are_aliases, self.patience).load(entries[role])
+            BulkLoader(self.client, index, are_aliases).load(entries[role])
             self._write("POST", f"/{index}/_refresh")
             found = self._write("POST", f"/{index}/_count", {"query": {"match_all": {}}})["count"]
             if found != (expected := getattr(publication, role)):
@@ -131,10 +130,10 @@ class Indexes:
         for index, mark in self._marks(f"{self.name}-*").items():
             is_ours = mark.get("library") == library and index.rpartition("-")[0] == mark.get("alias")
             if is_ours and mark["role"] in ROLES and mark["alias"] == self.alias(mark["role"]) and index not in in_use:
-                self.client.request("DELETE", f"/{index}", patience=WHILE_READING)
+                self.client.request("DELETE", f"/{index}")
 
     def _write(self, method: str, target: str, body: Any = None) -> Any:
-        return self.client.request(method, target, body, self.patience)
+        return self.client.request(method, target, body, WHILE_WRITING)
 
 
 def _mark_in(body: Any) -> dict[str, Any]:

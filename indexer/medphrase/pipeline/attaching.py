@@ -6,6 +6,7 @@ from medphrase.files import new_name
 from medphrase.pipeline.workers import Workers
 from medphrase.store import parts
 from medphrase.store.folder import Folder
+from medphrase.store.layers import column
 from medphrase.store.manifest import Manifest, Part, Snapshot
 from medphrase.store.statistics import Phrases, aligned
 from medphrase_scoring.arrays import Array, Ids
@@ -37,7 +38,7 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, rescore: bool, workers
 def _attach(phrases: Phrases, part: int, citations: int, floor: int) -> tuple[int, str]:
     def look_up(ids: Ids) -> dict[str, Array]:
         rows = phrases.find(ids)
-        return aligned(rows.filter(rows["citations"].to_numpy() >= floor), ids, SUMS)
+        return aligned(rows.filter(column(rows, "citations") >= floor), ids, SUMS)
 
     ranked = rank(find_candidates(tokenise(parts.read_passages(phrases.folder, part))), look_up, citations)
     return part, parts.write_keyphrases(phrases.folder, ranked)

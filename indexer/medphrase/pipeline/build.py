@@ -36,7 +36,7 @@ def index(paths: Sequence[Path], place: Place, rescore: bool, workers: Workers) 
     if errors and not found.sources:
         raise IncompleteIndexing(errors, None)
     tally: Counter[str] = Counter()
-    with closing(connect(place, min(workers.count, 8))) as engine:
+    with closing(connect(place, workers.count)) as engine:
         with suppress(ServerDown):  # the library can go ahead, and the server catch up later
             check_ownership(engine, folder.read_manifest().library_id if folder.exists() else None)
         with folder.writing(target_if_new=place.target if paths else None) as manifest, workers:
@@ -98,7 +98,7 @@ def _apply(
 
 
 def publish_library(place: Place, layout: Layout, rebuild: bool, replace: bool, workers: Workers) -> None:
-    with place.folder.writing() as manifest, closing(connect(place, min(workers.count, 8))) as engine, workers:
+    with place.folder.writing() as manifest, closing(connect(place, workers.count)) as engine, workers:
         if not replace:
             check_ownership(engine, manifest.library_id)
         attach_keyphrases(place.folder, manifest, False, workers)  # in case the last run was stopped

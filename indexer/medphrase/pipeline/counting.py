@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medphrase.batching import batched
 from medphrase.pipeline.merging import add_layer, merged
 from medphrase.pipeline.revising import Changes
 from medphrase.pipeline.workers import Workers
@@ -72,16 +73,8 @@ def count_phrases(folder: Folder, manifest: Manifest, changes: Changes, workers:
 
 
 def _batches(citations: pa.Table) -> Iterator[_Batch]:
-    batch: _Batch = []
-    size = 0
-    for part, rows in parts.by_part(citations):
-        if batch and size + len(rows) > parts.PART_ROWS:
-            yield batch
-            batch, size = [], 0
-        batch.append((part, column(rows, "row")))
-        size += len(rows)
-    if batch:
-        yield batch
+    selections = ((part, column(rows, "row")) for part, rows in parts.by_part(citations))
+    return batched(selections, lambda selection: len(selection[1]), parts.PART_ROWS)
 
 
 def _count(folder: Folder, batch: _Batch, sign: int) -> list[Segment]:
@@ -108,7 +101,7 @@ def _add_up(
     texts = _usual_texts(rows.filter(is_listed[strings.of_rows()]), phrases.find(ids[is_listed]))
     listed = {"id": ids[is_listed], **texts, "generation": np.full(is_listed.sum(), generation)}
     return _RangeTotals(
-        sums=sums.write(pa.table({"id": ids, **change}).filter(np.any(list(change.values()), axis=0))),
+        sums=sums.write(pa.table({"id": ids, **change})),
         tallies=_tally(spill.folder, column(rows, "first_word")[sample], column(rows, "last_word")[sample], births),
         phrases=phrases.write(pa.table(listed | {name: after[name][is_listed] for name in SUMS}, Phrases.schema)),
         words=int(change["occurrences"][is_word].sum()),

@@ -6,7 +6,6 @@ from typing import Self
 
 from medphrase.connection import Place, connect, publication_of
 from medphrase.engines.base import Publication
-from medphrase.errors import LibraryError, ServerError
 from medphrase.query import facets, phrases, search
 from medphrase.query.plan import Plan, make_plan
 from medphrase.records import IndexedCitation
@@ -18,8 +17,8 @@ class Library:
     """Made by `medphrase.open`. It follows later updates, and may be shared between threads."""
 
     def __init__(self, place: Place) -> None:
-        if place.target.server is None:
-            place.folder.read_manifest()  # says so if there is no library
+        if place.target.server is None and not place.folder.exists():
+            raise place.folder.missing()
         self._folder = place.folder
         self._engine = connect(place)
         self._was_checked = False
@@ -40,7 +39,7 @@ class Library:
         """What the library holds, with a warning if the engine is behind it."""
         held = self._engine.publication()
         manifest = self._own_manifest(held)
-        state = publication_of(manifest) if manifest else self._publication()
+        state = publication_of(manifest) if manifest else held or self._publication()
         return Status(
             citations=state.citations,
             phrases=state.phrases,
@@ -97,9 +96,7 @@ class Library:
     def _publication(self) -> Publication:
         if held := self._engine.publication():
             return held
-        if self._engine.is_shared:
-            raise ServerError(f"There is no {self._engine}. Run `medphrase publish`, or check --index-name.")
-        raise LibraryError(f"Nothing is published to {self._engine}. Run `medphrase publish --server none`.")
+        raise self._engine.unpublished()
 
     def _own_manifest(self, held: Publication | None) -> Manifest | None:
         """The folder's manifest, unless the engine holds some other library."""

@@ -8,7 +8,7 @@ from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, 
 from medphrase.errors import QueryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import tags
-from medphrase.query.syntax import parse
+from medphrase.query.syntax import QUOTES, parse
 from medphrase.query.tree import Node, Term, combine
 from medphrase_scoring.phrases.variants import variant_key
 from medphrase_scoring.text.folding import search_words
@@ -35,7 +35,7 @@ def make_plan(query: str, phrases: Sequence[str] = (), without_phrases: Sequence
         for text in [texts] if isinstance(texts, str) else texts:
             if not variant_key(text):
                 raise UsageError(f"The phrase {text!r} has no word in it. Choose one that `facets` shows.")
-            tree = combine(operator, [tree, Term(" ".join(re.sub('["“”„‟″«»*]', " ", text).split()), "kp", True)])
+            tree = combine(operator, [tree, Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), "kp", True)])
     clause = _Translator().clause(tree)
     wanted = (term for term in _wanted_terms(tree) if term.tag != "pmid" and not _link_type(term))
     words = dict.fromkeys(word for term in wanted for word in _words(term))

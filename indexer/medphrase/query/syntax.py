@@ -18,10 +18,10 @@ from medphrase_scoring.text.folding import search_words
 MAX_LENGTH = 100_000
 MAX_DEPTH = 18  # servers refuse much deeper queries
 
-_QUOTES = '"“”„‟″«»'
+QUOTES = '"“”„‟″«»'
 _TOKEN = re.compile(
-    rf"""(?P<open>\() | (?P<close>\)) | \[(?P<tag>[^\[\]]*)\] | [{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]
-    | (?P<word>[^\s()\[\]{_QUOTES}]+) | (?P<stray>\S)""",
+    rf"""(?P<open>\() | (?P<close>\)) | \[(?P<tag>[^\[\]]*)\] | [{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]
+    | (?P<word>[^\s()\[\]{QUOTES}]+) | (?P<stray>\S)""",
     re.VERBOSE,
 )
 _OPERATORS = ("AND", "OR", "NOT")
@@ -53,11 +53,9 @@ def parse(query: str) -> tuple[Node, list[str]]:
     if unreadable := re.search("[\ud800-\udfff]", query):
         raise QueryError("this is not valid text. Check the terminal's encoding.", unreadable.start())
     if _PMID_LIST.fullmatch(query.strip()):
-        numbers = re.findall("[0-9]+", query)
         is_like_a_year = re.fullmatch("(?:19|20)[0-9]{2}", query.strip())
-        return Term(" ".join(numbers), "pmid"), [
-            "A number alone is a PMID. Quote it to search for it as a word."
-        ] if is_like_a_year else []
+        warnings = ["A number alone is a PMID. Quote it to search for it as a word."] if is_like_a_year else []
+        return Term(" ".join(re.findall("[0-9]+", query)), "pmid"), warnings
     parser = _Parser([*_tokens(query), _Token("end", "", len(query))])
     tree = parser.expression(0)
     if parser.next.kind == "close":

@@ -36,6 +36,12 @@ class Folder:
     def exists(self) -> bool:
         return (self.path / _MANIFEST).exists()
 
+    def missing(self) -> LibraryError:
+        return LibraryError(
+            f"There is no library at {self.path}. Make one with `medphrase index FILES`, "
+            "or say where it is with --library or --server."
+        )
+
     def part_path(self, part: int) -> Path:
         return self.path / "citations" / f"{part:016x}.parquet"
 
@@ -53,10 +59,7 @@ class Folder:
                 )
             return msgspec.json.decode(content, type=Manifest)
         except (FileNotFoundError, NotADirectoryError):
-            raise LibraryError(
-                f"There is no library at {self.path}. Make one with `medphrase index FILES`, "
-                "or say where it is with --library or --server."
-            ) from None
+            raise self.missing() from None
         except msgspec.DecodeError as error:
             raise LibraryError(
                 f"{path} is damaged, or is not medphrase's ({error}). Restore it, or choose another --library."

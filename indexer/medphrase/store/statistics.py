@@ -36,14 +36,15 @@ class _Additive(LayeredTable):
     def reduce(rows: pa.Table) -> pa.Table:
         strings = Groups(column(rows, "id"))
         sums = {name: strings.sum(column(rows, name)) for name in rows.column_names[1:]}
-        return pa.table({"id": strings.keys, **sums}).filter(np.any(list(sums.values()), axis=0))
+        return pa.table({"id": strings.keys, **sums})
 
     def write(self, rows: pa.Table) -> list[Segment]:
-        # Nearly all strings are rare, and take a byte for each count.
+        # Rows of zeros are left out. Nearly all others are of rare strings, and take a byte for each count.
         names = rows.column_names[1:]
-        is_small = np.all([np.abs(column(rows, name)) < 128 for name in names], axis=0)
+        largest = np.max([np.abs(column(rows, name)) for name in names], axis=0)
         narrow = pa.schema({"id": pa.uint64()} | dict.fromkeys(names, pa.int8()))
-        return super().write(rows.filter(is_small).cast(narrow)) + super().write(rows.filter(~is_small))
+        small, large = rows.filter((largest > 0) & (largest < 128)), rows.filter(largest >= 128)
+        return super().write(small.cast(narrow)) + super().write(large)
 
 
 class Sums(_Additive):

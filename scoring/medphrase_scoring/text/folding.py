@@ -7,6 +7,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from medphrase_scoring.text.words import INVISIBLE
+
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau "
     "upsilon phi chi psi omega"
@@ -16,8 +18,7 @@ _SPELLED_OUT = dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", _G
     "ɑ": "alpha", "ꞵ": "beta", "ɣ": "gamma", "∆": "delta", "ɛ": "epsilon", "ĸ": "kappa", "ɸ": "phi",
     # Latin letters that Unicode does not decompose.
     "æ": "ae", "ð": "d", "đ": "d", "ħ": "h", "ı": "i", "ł": "l", "ø": "o", "œ": "oe", "ß": "ss", "þ": "th",
-    # Invisible, and found inside words.
-    "\u00ad": "", "\u200b": "", "\u200c": "", "\u200d": "", "\u2060": "", "\ufeff": "",
+    **dict.fromkeys(INVISIBLE, ""),  # found inside words
 }  # fmt: skip
 _BLOCKS = (
     (0x00AA, 0x024F),  # Latin
