@@ -1,0 +1,1 @@
+"""Known terms, read from MeSH, UMLS or a plain list."""

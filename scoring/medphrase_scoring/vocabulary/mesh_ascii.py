@@ -1,0 +1,52 @@
+"""MeSH in its ASCII form: d20xx.bin and c20xx.bin. It has no concept ids."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from medphrase_scoring.vocabulary.stream import FETCH_AGAIN, lines
+from medphrase_scoring.vocabulary.tables import Record, Term, Vocabulary, fault, from_records
+
+_FIELDS = {"MH": "name", "NM": "name", "ENTRY": "entry", "PRINT ENTRY": "entry", "SY": "entry", "MN": "tree"}
+_FIELDS |= {"UI": "id", "RECTYPE": "type"}
+_ID = re.compile(r"[CD](?:\d{6}|\d{9})")
+
+_Fields = dict[str, list[str]]
+
+
+def read_ascii(path: Path) -> Vocabulary:
+    return from_records(_record(path, line, fields) for line, fields in _records(path))
+
+
+def _records(path: Path) -> Iterator[tuple[int, _Fields]]:
+    start = 0
+    fields: _Fields = {}
+    for number, line in lines(path):
+        key, equals, value = line.partition(" = ")
+        if not equals and line.strip() == "*NEWRECORD":
+            if start:
+                yield start, fields
+            start, fields = number, {}
+        elif not equals and line.startswith("*"):
+            raise fault(path, "the record is cut off", FETCH_AGAIN, number)
+        elif (field := _FIELDS.get(key)) and (value := value.strip()):
+            if field in ("name", "id") and field in fields:
+                raise fault(path, f"the record has a second {key}", "Start each record with *NEWRECORD", number)
+            fields.setdefault(field, []).append(value)
+    yield start, fields
+
+
+def _record(path: Path, line: int, fields: _Fields) -> Record:
+    if fields.get("type") == ["Q"]:
+        raise fault(path, "these are MeSH qualifiers", "Use the descriptors, d20xx.bin", line)
+    # The id comes last in a record, so a cut shows there.
+    if "name" not in fields or not _ID.fullmatch(record := fields.get("id", [""])[0]):
+        raise fault(path, "the record is cut off, or lacks its name or its UI", FETCH_AGAIN, line)
+    terms: list[Term] = [(record, fields["name"][0], True)]
+    for number, entry in enumerate(fields.get("entry", ()), 1):
+        term, *subfields = entry.split("|")
+        if "EQV" in subfields:
+            terms.append((record, term, False))
+        else:  # two narrower terms may or may not be synonyms
+            terms.append((f"{record}.{number}", term, True))
+    return record, terms, fields.get("tree", [])

@@ -1,0 +1,53 @@
+"""What every vocabulary is read into.
+
+A record is a MeSH descriptor or supplementary record. It holds one concept or several, and only the terms of one
+concept are synonyms. `is_name` marks a concept's preferred term. The terms of a plain list have "" for both ids.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+TERMS = pa.schema({"record": pa.string(), "concept": pa.string(), "term": pa.string(), "is_name": pa.bool_()})
+TREES = pa.schema({"record": pa.string(), "tree": pa.string()})
+BATCH_RECORDS = 5_000
+
+Term = tuple[str, str, bool]
+"""A concept's id, a term, and whether that is the concept's name."""
+Record = tuple[str, list[Term], list[str]]
+"""An id, terms and tree numbers."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    terms: pa.Table
+    trees: pa.Table
+
+
+class VocabularyError(ValueError):
+    """A file cannot be read as a vocabulary."""
+
+
+def fault(path: Path, reason: str, advice: str, line: int | None = None) -> VocabularyError:
+    return VocabularyError(f"{path}{f', line {line}' if line else ''}: {reason}. {advice}.")
+
+
+def from_records(records: Iterable[Record]) -> Vocabulary:
+    """Only a batch of records is ever held as Python objects."""
+    records = iter(records)
+    terms, trees = [], []
+    while batch := list(islice(records, BATCH_RECORDS)):
+        terms.append(_table([(record, *term) for record, its_terms, _ in batch for term in its_terms], TERMS))
+        trees.append(_table([(record, tree) for record, _, its_trees in batch for tree in its_trees], TREES))
+    return from_tables(terms, trees)
+
+
+def from_tables(terms: Iterable[pa.Table] = (), trees: Iterable[pa.Table] = ()) -> Vocabulary:
+    return Vocabulary(pa.concat_tables([TERMS.empty_table(), *terms]), pa.concat_tables([TREES.empty_table(), *trees]))
+
+
+def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
