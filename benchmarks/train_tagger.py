@@ -16,14 +16,15 @@ import treebank
 import word_classes
 from medphrase_scoring import models
 from medphrase_scoring.arrays import Array
-from medphrase_scoring.text.lexicon import Lexicon
-from medphrase_scoring.text.linear import Choice, Classifier, Columns, slots
 from medphrase_scoring.text.sentences import sentence_starts
-from medphrase_scoring.text.tag_features import TEMPLATES
-from medphrase_scoring.text.tag_layout import Layout
 from medphrase_scoring.text.tagger import TAGS, Model, add_chunks, add_tags
+from medphrase_scoring.text.tagging.features import TEMPLATES
+from medphrase_scoring.text.tagging.layout import Layout
+from medphrase_scoring.text.tagging.lexicon import Lexicon
+from medphrase_scoring.text.tagging.linear import Choice, Classifier, Columns, slots
 from tagged_corpora import UNKNOWN
 
+SHIPPED = Path(models.__file__).with_name("tagger.npz")
 FOLDS = 4
 SETTINGS = {
     "word": dict(shape=(2**16, len(TAGS)), epochs=2, rate=0.2, dropout=0.1, floor=2),
@@ -91,7 +92,7 @@ def write(path: Path, lexicon: Lexicon, classifiers: dict[str, Classifier]) -> N
     draft.replace(path)
 
 
-def main(folder: Path, path: Path = Path(models.__file__).with_name("tagger.npz")) -> None:
+def main(folder: Path, path: Path = SHIPPED) -> None:
     passages = [passage for name in ("genia", "craft") for passage in tagged_corpora.read(folder, name, "train")]
     documents = word_classes.untagged(folder) + [["", tagged_corpora.text_of(passage)] for passage in passages]
     lexicon = word_classes.learn(documents, word_classes.english(folder))

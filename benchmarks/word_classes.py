@@ -12,9 +12,9 @@ from sklearn.utils.extmath import randomized_svd
 
 import medphrase
 from medphrase_scoring.arrays import Array
-from medphrase_scoring.text.lexicon import Lexicon
 from medphrase_scoring.text.sentences import sentence_starts
-from medphrase_scoring.text.spelling import LOWER, MIXED, case_of, spell
+from medphrase_scoring.text.tagging.letters import LOWER, MIXED, case_of, spell
+from medphrase_scoring.text.tagging.lexicon import Lexicon
 from medphrase_scoring.text.tokens import Document, tokenise
 from medphrase_scoring.text.words import normalise
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from medphrase_scoring.arrays import Array
 from medphrase_scoring.models import shipped
-from medphrase_scoring.text.lexicon import Lexicon
-from medphrase_scoring.text.linear import Choice, Classifier, Columns
 from medphrase_scoring.text.sentences import sentence_starts
-from medphrase_scoring.text.tag_features import TEMPLATES
-from medphrase_scoring.text.tag_layout import Layout
+from medphrase_scoring.text.tagging.features import TEMPLATES
+from medphrase_scoring.text.tagging.layout import Layout
+from medphrase_scoring.text.tagging.lexicon import Lexicon
+from medphrase_scoring.text.tagging.linear import Choice, Classifier, Columns
 from medphrase_scoring.text.tokens import Tokens
 
 TAGS: tuple[str, ...] = (

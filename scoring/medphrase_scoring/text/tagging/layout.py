@@ -3,9 +3,9 @@
 import numpy as np
 
 from medphrase_scoring.arrays import Array
-from medphrase_scoring.text.lexicon import Lexicon
-from medphrase_scoring.text.spelling import CAPITALISED, LOWER, UPPER, case_of, spell
-from medphrase_scoring.text.tag_features import REACH
+from medphrase_scoring.text.tagging.features import REACH
+from medphrase_scoring.text.tagging.letters import CAPITALISED, LOWER, UPPER, case_of, spell
+from medphrase_scoring.text.tagging.lexicon import Lexicon
 from medphrase_scoring.text.tokens import BREAK, Tokens
 
 

@@ -1,6 +1,6 @@
 """What each stage of the tagger looks at. The shipped weights fit these: after a change, train them again."""
 
-from medphrase_scoring.text.linear import Templates
+from medphrase_scoring.text.tagging.linear import Templates
 
 REACH = 3
 """No template looks further than this many tokens to either side."""

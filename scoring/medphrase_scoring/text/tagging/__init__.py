@@ -1,0 +1,1 @@
+"""The parts of the tagger. Its public face is `text.tagger`."""
