@@ -1,81 +1,79 @@
-"""Which of the words before a bracket a short form stands for."""
+"""Which of the words at the end of a window a short form stands for."""
 
 import re
 
 from medphrase_scoring.text.alignment import FUNCTION_WORDS, align
+from medphrase_scoring.text.short_forms import ShortForm, lower
 from medphrase_scoring.text.words import HYPHENS
 
-# The highest cost that is believed, for each character of the short form. Ordinary words match by chance more often.
-LIMIT, LIMIT_FOR_WORDS = 8, 4
-MAX_EXTRA_WORDS = 5
+MAX_EXTRA_WORDS = 5  # beyond one for each character, as in Schwartz and Hearst 2003
+LIMIT_WITHOUT_NUMBER = 2
 
-_GREEK_NAMES = re.compile("alpha|beta|gamma|delta|kappa")
-_GREEK_INITIALS = dict(zip("αβγδεκλμω", "abgdeklmo", strict=True))
-_GREEK = re.compile(f"[{''.join(_GREEK_INITIALS)}]")
-_NOT_ALNUM = re.compile(r"[\W_]+")
-_BRACKET = re.compile(r"[()\[\]]")
-_ASIDE = re.compile(r"[(\[](?<= .)(?![^)\]]*[a-z]{4})[^()\[\]]+[)\]](?=[ ,-])")
-_OPENS_WITH_ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]](?:,? |$)")
 _CLAUSE_WORDS = frozenset("is are was were has have had been that which who we than but when whereas while".split())  # noqa: SIM905
-_LOCANTS = re.compile(rf"(?:\W*+(?:\d\w{{0,3}}|[^\W\d]|alpha|beta|gamma|delta|cis|trans|tert)\b)*\W*[{HYPHENS}]", re.I)
+_NEVER_LAST = FUNCTION_WORDS - {"a", "plus"}
+_BRACKET = re.compile(r"[()\[\]]")
+_ASIDE = re.compile(r"[(\[](?<= .)(?![^)\]]*[a-z]{4})[^()\[\]]+[)\]](?![^ ,-])")
+_OPENS_WITH_ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]](?:,? |$)")
+_LOCANTS = re.compile(rf"(?i:\W*+(?:\d\w{{0,3}}|[^\W\d]|alpha|beta|gamma|delta|cis|trans|tert)\b)*+\W*[{HYPHENS}]")
 
 
-def initials_start(short: str, window: str) -> int | None:
+def initials_start(short: ShortForm, window: str) -> int | None:
     """A short cut for the commonest case: plain words, one for each letter. `window` may hold other sentences."""
-    letters = short.removesuffix("s")
-    if not letters.isupper():
-        return None
-    words = window.replace("-", " ").rsplit(" ", len(letters))[1:]
-    if "".join([word[:1] for word in words]).upper() != letters or len(words) != len(letters):
+    words = window.replace("-", " ").rsplit(" ", len(short.letters))[1:]
+    if "".join([word[:1] for word in words]).lower() != short.letters:
         return None
     if words[0].lower() in FUNCTION_WORDS or not "".join(words).isalpha():
         return None
     start = len(window) - len(" ".join(words))
-    return start if window[start - 1] == " " and _is_name(short, window[start:]) else None
+    return start if window[start - 1] == " " and _is_name(short.text, window[start:]) else None
 
 
-def long_form_start(short: str, window: str) -> int | None:
-    """Where the long form starts in `window`, if there is one. It runs to the end."""
-    letters = _letters(short)
-    words = _lower(_without_asides(window)).rsplit(" ", len(letters) + MAX_EXTRA_WORDS)
-    near = " ".join(words[-len(letters) - MAX_EXTRA_WORDS :])
-    if (start := align(letters, near, _limit(short, len(letters)))) is None:
+def long_form_start(short: ShortForm, window: str) -> int | None:
+    """Where the long form starts in `window`, which is part of one clause. It runs to the end."""
+    lowered = lower(window)
+    if not _in_order(short.letters, lowered):
+        return None
+    # In `bone marrow (BM) stem cells (BMSC)` the letters come from the words, not from the earlier short form.
+    if has_brackets := "(" in window or ")" in window or "[" in window or "]" in window:
+        lowered = lower(_ASIDE.sub(_blank, window))
+        if lowered.endswith("_"):
+            return None
+    reach = len(short.letters) + MAX_EXTRA_WORDS
+    near = " ".join(lowered.rsplit(" ", reach)[-reach:])
+    start = align(short.letters, near, short.limit)
+    if start is None and short.unnumbered:
+        start = align(short.unnumbered, near, len(short.unnumbered) * LIMIT_WITHOUT_NUMBER)
+    if start is None:
         return None
     start = _whole_name(window, start + len(window) - len(near))
     long = window[start:]
-    return start if _is_name(short, long) and _balanced(long) and not _OPENS_WITH_ASIDE.match(long) else None
+    if has_brackets and (not _balanced(long) or _OPENS_WITH_ASIDE.match(long)):
+        return None
+    return start if _is_name(short.text, long) else None
+
+
+def _in_order(letters: str, window: str) -> bool:
+    """A quick test that most hopeless cases fail. Digits may be spelt out."""
+    at = 0
+    for letter in letters:
+        if letter > "9":
+            at = window.find(letter, at) + 1
+            if not at:
+                return False
+    return True
 
 
 def _is_name(short: str, long: str) -> bool:
+    if len(long) <= len(short) + 1 or long[-1] in HYPHENS:
+        return False
+    if (at := long.find(short)) >= 0 and not (short[1:] == short[1:].lower() and long[at + len(short) :][:1].islower()):
+        return False  # it repeats the short form, unless that is the front of a word: Gly, Glycine
     words = long.split()
-    return len(long) > len(short) + 1 and short not in words and _CLAUSE_WORDS.isdisjoint(words)
+    return bool(words) and words[-1] not in _NEVER_LAST and _CLAUSE_WORDS.isdisjoint(words)
 
 
-def _without_asides(window: str) -> str:
-    """In `bone marrow (BM) stem cells (BMSC)` the letters come from the words, not from the earlier short form."""
-    return _ASIDE.sub(lambda aside: "_" * len(aside[0]), window)
-
-
-def _lower(text: str) -> str:
-    """Of the same length, so that places stay true. A Greek letter becomes its name's initial."""
-    if text.isascii():
-        return text.lower()
-    return _GREEK.sub(lambda letter: _GREEK_INITIALS[letter[0]], text.replace("İ", "I").lower())
-
-
-def _letters(short: str) -> str:
-    if len(short) > 2 and short[-1] == "s" and short[-2].isupper():  # often written after a singular, too
-        short = short[:-1]
-    if short.isupper() and short.isalnum():
-        return _lower(short)
-    return _NOT_ALNUM.sub("", _GREEK_NAMES.sub(lambda name: name[0][0], _lower(short)))
-
-
-def _limit(short: str, letters: int) -> int:
-    if letters == 1:
-        return 0
-    is_word = short.islower() or (letters > 3 and short[1:].islower())
-    return letters * (LIMIT_FOR_WORDS if is_word else LIMIT)
+def _blank(aside: re.Match[str]) -> str:
+    return "_" * len(aside[0])
 
 
 def _whole_name(window: str, start: int) -> int:
@@ -84,7 +82,7 @@ def _whole_name(window: str, start: int) -> int:
         return start
     word = window.rfind(" ", 0, start) + 1
     if _LOCANTS.fullmatch(window, word, start) or not _balanced(window[start:]):
-        return word if _balanced(window[word:]) else word + 1
+        return word + (window[word] in "\"“‘'" or (window[word] in "([" and not _balanced(window[word:])))
     return start
 
 

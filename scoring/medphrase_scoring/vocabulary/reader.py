@@ -5,43 +5,36 @@ from contextlib import closing
 from pathlib import Path
 
 from medphrase_scoring.vocabulary import mesh_tables
+from medphrase_scoring.vocabulary.columns import cells
 from medphrase_scoring.vocabulary.mesh_ascii import read_ascii
 from medphrase_scoring.vocabulary.mesh_xml import read_xml
 from medphrase_scoring.vocabulary.stream import SAVE_AS_TEXT, raw_blocks, wide_encoding
-from medphrase_scoring.vocabulary.tables import Vocabulary, fault
+from medphrase_scoring.vocabulary.tables import FORMATS, Vocabulary, fault
 from medphrase_scoring.vocabulary.term_list import read_list
 from medphrase_scoring.vocabulary.umls import read_mrconso
 
 HEAD_BYTES = 1 << 16
-FORMATS = "A vocabulary is MeSH (XML or ASCII), MRCONSO.RRF, or a list with one term on each line"
 
 _XML_PROLOGUE = re.compile(r"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>\s*)*+", re.DOTALL)
 _MESH_ROOT = re.compile(r"<(?:Descriptor|Supplemental)Record(?:Set)?[\s/>]")
-_CITATIONS = "a file of MEDLINE citations"
 _OTHER_FILES = {
-    r"<(?:PubmedArticle|PubmedBookArticle|MedlineCitation)|(?:\d+: .*\s+)?PMID- ": _CITATIONS,
+    r"<(?:PubmedArticle|PubmedBookArticle|MedlineCitation)|(?:\d+: .*\s+)?PMID- ": "a file of MEDLINE citations",
     r"<QualifierRecord": "a file of MeSH qualifiers",
     r"(?i)<(?:!doctype html|html|head|body)": "a web page",
-    r"<[A-Za-z!?][^<>]*(?:>|$)": "XML or HTML, but not MeSH descriptors or supplementary records",
+    r"<[A-Za-z!?]": "XML or HTML, but not MeSH descriptors or supplementary records",
     r"%PDF-": "a PDF",
     r"\{\\rtf": "rich text",
-    r"""\{\s*["}]|\[\s*["'{\]]|\[\s*\[\s*["\d]""": "JSON",
+    r"""\{\s*["}]|\[\s*["'{\]]|\[\s*\[\s*(?:"|\d+\s*,)""": "JSON",
     r"TY  - |@\w+\{|%0 ": "a file of references",
     r"format-version:|@prefix |@base ": "an ontology in OBO or RDF",
     r"version https://git-lfs": "a Git LFS pointer, not the file that it stands for",
-    r"BZh\d1AY|.7zXZ|7z..'\x1c|Rar!|\(./.\0|\(./.[\4$d]|\x1f.\x08|PK\x03\x04|(?s:.{257})ustar": "an archive to unpack first",
+    r"(?s)BZh\d1AY|.7zXZ|7z..'\x1c|Rar!|.\x08|PK\x03\x04|.{257}ustar": "an archive that has to be unpacked first",
     r"[^\0-\x08\x0e-\x19]*[\0-\x08\x0e-\x19]": "a binary file",
 }
 
 
 def read_vocabulary(path: Path) -> Vocabulary:
     """Raises VocabularyError unless the whole file is a vocabulary."""
-    if path.is_dir():
-        raise fault(path, "this is a folder", "Name the vocabulary file in it")
-    if not path.exists():
-        raise fault(path, "there is no such file", "Check the path")
-    if not path.is_file():  # its start is read twice
-        raise fault(path, "this is a pipe or a device", "Save the vocabulary as a file")
     vocabulary = _read(path, _head(path))
     if not vocabulary.terms.num_rows and not vocabulary.trees.num_rows:
         raise fault(path, "the file holds no terms", FORMATS)
@@ -58,7 +51,6 @@ def _head(path: Path) -> str:
 
 def _read(path: Path, head: str) -> Vocabulary:
     first_line = re.split(r"[\r\n]", head, maxsplit=1)[0]
-    header = first_line.split("\t")
     body = _XML_PROLOGUE.sub("", head, count=1) or head
     if _MESH_ROOT.match(body):
         return read_xml(path)
@@ -66,11 +58,11 @@ def _read(path: Path, head: str) -> Vocabulary:
         return read_ascii(path)
     if re.match(r"C[\dL]\d{6}\|[A-Z]{3}\|[A-Za-z]\|", first_line):
         return read_mrconso(path)
-    if set(header) >= set(mesh_tables.TERM_COLUMNS):
-        return mesh_tables.read_terms(path, header)
-    if set(header) >= set(mesh_tables.TREE_COLUMNS):
-        return mesh_tables.read_trees(path, header)
-    if mesh_tables.INDRA_ROW.fullmatch(first_line):
+    if layout := mesh_tables.layout_with(mesh_tables.TERM_COLUMNS, first_line):
+        return mesh_tables.read_terms(path, layout)
+    if layout := mesh_tables.layout_with(mesh_tables.TREE_COLUMNS, first_line):
+        return mesh_tables.read_trees(path, layout)
+    if mesh_tables.is_indra_row(cells(first_line, "\t")):
         return mesh_tables.read_indra(path)
     for pattern, kind in _OTHER_FILES.items():
         if re.match(pattern, body):

@@ -2,8 +2,8 @@
 
 import codecs
 import gzip
-import lzma
 import re
+import stat
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -28,8 +28,10 @@ def raw_blocks(path: Path) -> Generator[bytes, None, None]:
                 yield block
     except EOFError:
         raise fault(path, "the compressed data is cut off", FETCH_AGAIN) from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, UnicodeError):
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeError):
         raise fault(path, "the compressed data is damaged or cut off", FETCH_AGAIN) from None
+    except FileNotFoundError:
+        raise fault(path, "there is no such file", "Check the path") from None
     except OSError as error:
         raise fault(path, f"cannot be read ({error.strerror or error})", "Check the path and its permissions") from None
 
@@ -69,6 +71,11 @@ def wide_encoding(head: bytes) -> str | None:
 
 
 def _open(path: Path, stack: ExitStack) -> IO[bytes] | BufferedIOBase:
+    mode = path.stat().st_mode
+    if stat.S_ISDIR(mode):
+        raise fault(path, "this is a folder", "Name the vocabulary file in it")
+    if not stat.S_ISREG(mode):  # its start is read twice
+        raise fault(path, "this is a pipe or a device", "Save the vocabulary as a file")
     file = stack.enter_context(path.open("rb"))
     magic = file.peek(4)
     if magic.startswith(b"\x1f\x8b"):
@@ -81,10 +88,10 @@ def _open(path: Path, stack: ExitStack) -> IO[bytes] | BufferedIOBase:
         raise fault(path, "this is a spreadsheet or an office document", SAVE_AS_TEXT)
     if len(names) != 1:
         raise fault(path, f"the archive holds {len(names)} files, not one", "Unpack it, and name the vocabulary")
-    try:
-        return stack.enter_context(archive.open(names[0]))
-    except RuntimeError:
-        raise fault(path, "the archive is encrypted, or packed by an unknown method", "Unpack it first") from None
+    member = archive.getinfo(names[0])
+    if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise fault(path, "the archive is encrypted, or packed by an unusual method", "Unpack it first")
+    return stack.enter_context(archive.open(member))
 
 
 def _narrow_blocks(path: Path) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ import pyarrow as pa
 TERMS = pa.schema({"record": pa.string(), "concept": pa.string(), "term": pa.string(), "is_name": pa.bool_()})
 TREES = pa.schema({"record": pa.string(), "tree": pa.string()})
 BATCH_RECORDS = 5_000
+FORMATS = "A vocabulary is MeSH (XML or ASCII), MRCONSO.RRF, or a list with one term on each line"
 
 Term = tuple[str, str, bool]
 """A concept's id, a term, and whether that is the concept's name."""
@@ -32,7 +33,8 @@ class VocabularyError(ValueError):
 
 
 def fault(path: Path, reason: str, advice: str, line: int | None = None) -> VocabularyError:
-    return VocabularyError(f"{path}{f', line {line}' if line else ''}: {reason}. {advice}.")
+    place = f"{path}, line {line}" if line else path
+    return VocabularyError(f"{place}: {reason}. {advice}.")
 
 
 def from_records(records: Iterable[Record]) -> Vocabulary:

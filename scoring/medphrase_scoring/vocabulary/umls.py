@@ -1,20 +1,22 @@
 """The UMLS Metathesaurus's table of terms, MRCONSO.RRF."""
 
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medphrase_scoring.vocabulary.columns import read_columns
+from medphrase_scoring.vocabulary.columns import Layout, read_columns
 from medphrase_scoring.vocabulary.tables import TERMS, Vocabulary, from_tables
 
 # Each row ends with a bar, so there is an empty last column.
 _COLUMNS = "CUI|LAT|TS|LUI|STT|SUI|ISPREF|AUI|SAUI|SCUI|SDUI|SAB|TTY|CODE|STR|SRL|SUPPRESS|CVF|".split("|")  # noqa: SIM905
+_LAYOUT = Layout(_COLUMNS, "|", has_header=False, has_quotes=False)
 _WANTED = ("CUI", "LAT", "TS", "STT", "ISPREF", "SDUI", "SAB", "STR", "SUPPRESS")
 
 
 def read_mrconso(path: Path) -> Vocabulary:
-    return from_tables(map(_terms, read_columns(path, _COLUMNS, _WANTED, "|")))
+    return from_tables(map(_terms, read_columns(path, _LAYOUT, _WANTED)))
 
 
 def _terms(rows: pa.Table) -> pa.Table:
@@ -25,7 +27,4 @@ def _terms(rows: pa.Table) -> pa.Table:
 
 
 def _all_equal(rows: pa.Table, **values: str) -> pa.ChunkedArray:
-    result, *others = (pc.equal(rows[name], value) for name, value in values.items())
-    for other in others:
-        result = pc.and_(result, other)
-    return result
+    return reduce(pc.and_, (pc.equal(rows[name], value) for name, value in values.items()))
