@@ -130,7 +130,7 @@ def _conventional(sentence: Sentence) -> list[str]:
     """GENIA takes CRAFT's way with signs, and with `to`, which is TO only before a verb."""
     tags = [word.tag for word in sentence]
     for at, word in enumerate(sentence):
-        if word.text in SIGNS:
+        if word.text in SIGNS and word.tag:
             tags[at] = "SYM"
         elif word.tag == "TO":
             following = next((tag for tag in tags[at + 1 :] if tag not in ("RB", "RBR", "CC", "DT", "``")), "")

@@ -12,7 +12,7 @@ from lxml import etree
 
 import tagged_corpora
 from medphrase_scoring.arrays import Array, run_starts
-from medphrase_scoring.text.tagger import CONTINUES, OPENS, OUTSIDE
+from medphrase_scoring.text.tagging.cascade import CONTINUES, OPENS, OUTSIDE
 from medphrase_scoring.text.tokens import BREAK
 from tagged_corpora import UNKNOWN, Corpus, Passage, Word
 
@@ -28,7 +28,7 @@ class Abstract:
 
 
 def read(folder: Path) -> dict[str, list[Abstract]]:
-    """The abstracts of each split. One that shares a long sentence with GENIA's test or dev set belongs there."""
+    """The abstracts of each split. None is trained on that shares a long sentence with GENIA's test or dev set."""
     held_out = {
         split: {_key(sentence) for passage in tagged_corpora.read(folder, "genia", split) for sentence in passage}
         for split in ("test", "dev")
@@ -39,7 +39,12 @@ def read(folder: Path) -> dict[str, list[Abstract]]:
     for name in sorted(files):
         abstract = _abstract(etree.fromstring(files[name]))
         keys = {_key(sentence) for passage in abstract.passages for sentence in passage if len(sentence) > 5}
-        splits[next((split for split, held in held_out.items() if keys & held), "train")].append(abstract)
+        shared = {split: len(keys & held) for split, held in held_out.items()}
+        split = max(shared, key=shared.get)
+        if not shared[split]:
+            splits["train"].append(abstract)
+        elif 2 * shared[split] > len(keys):
+            splits[split].append(abstract)
     return splits
 
 
@@ -49,6 +54,7 @@ def align(abstracts: list[Abstract]) -> tuple[Corpus, Array]:
     chunk = np.concatenate([abstract.chunks for abstract in abstracts])[corpus.word]
     chunk[(chunk == OPENS) & ~run_starts(corpus.word)] = CONTINUES
     chunk[corpus.tokens.word == corpus.tokens.words.index(BREAK)] = UNKNOWN
+    chunk[(chunk == CONTINUES) & np.isin(np.roll(chunk, 1), (OUTSIDE, UNKNOWN))] = OPENS
     return corpus, chunk
 
 
@@ -103,6 +109,8 @@ def _labels(node: etree._Element) -> Iterator[tuple[etree._Element, int]]:
         # `the [NP receptor] (GR)`: what leads straight into a noun phrase is part of it.
         is_open = at == 0 and len(runs) > 1 and runs[1][1][0].get("cat") in NOUN_PHRASES and len(leaves) - 1 in kept
         has_head = at == 0 or any(leaf.get("cat", "").startswith("NN") for leaf in leaves)
+        # `[NP B and T] cells`: a shared head is part of the phrase before it.
+        follows = at > 0 and runs[at - 1][1][-1].get("cat") in NOUN_PHRASES and 0 in kept
         for place, leaf in enumerate(leaves):
             inside = has_head and kept and kept[0] <= place <= kept[-1]
-            yield leaf, OUTSIDE if not inside else OPENS if place == kept[0] else CONTINUES
+            yield leaf, OUTSIDE if not inside else OPENS if place == kept[0] and not follows else CONTINUES

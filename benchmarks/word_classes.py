@@ -13,8 +13,8 @@ from sklearn.utils.extmath import randomized_svd
 import medphrase
 from medphrase_scoring.arrays import Array
 from medphrase_scoring.text.sentences import sentence_starts
-from medphrase_scoring.text.tagging.letters import LOWER, MIXED, case_of, spell
-from medphrase_scoring.text.tagging.lexicon import Lexicon
+from medphrase_scoring.text.tagging.letters import BLANK, LOWER, spell
+from medphrase_scoring.text.tagging.lexicon import CLASSES, Lexicon
 from medphrase_scoring.text.tokens import Document, tokenise
 from medphrase_scoring.text.words import normalise
 
@@ -44,17 +44,19 @@ def learn(documents: Sequence[Document], dictionary: list[str]) -> Lexicon:
     common = np.flatnonzero(counts >= MIN_COUNT)
     in_dictionary = np.isin(np.arange(len(hashes)), number[len(tokens.words) :])
 
-    classes = np.zeros((4, len(hashes)), np.uint16)
+    classes = np.zeros((len(CLASSES), len(hashes)), np.uint16)
     vectors = _vectors(word, counts, spelling["suffix2"][example], common)
     for row, size in enumerate((CLUSTERS, FAMILIES)):
         means = KMeans(size, init="random", n_init=1, max_iter=25, random_state=0)
         classes[row, common] = 1 + means.fit_predict(vectors, sample_weight=np.log(counts[common]))
 
     telling = ~tokens.in_title & ~sentence_starts(tokens)
-    cases = np.zeros((len(hashes), MIXED + 1))
+    cases = np.zeros((len(hashes), BLANK + 1))
     cases[in_dictionary, LOWER] = 0.5
-    np.add.at(cases, (word[telling], np.array([case_of(text) for text in tokens.words])[tokens.word[telling]]), 1)
+    np.add.at(cases, (word[telling], spelling["case"][tokens.word[telling]]), 1)
     classes[2] = cases.argmax(axis=1)
+
+    classes[4, common] = _usage(word, dict(zip(written, number, strict=True)), counts)[common]
 
     kept = np.flatnonzero((counts >= MIN_COUNT) | in_dictionary)
     normal = [normalise(written[at]) for at in example[kept]]
@@ -73,6 +75,23 @@ def _vectors(word: Array, counts: Array, ending: Array, common: Array) -> Array:
         sides.append(normalize(seen[common].log1p()))
     left, strengths, _ = randomized_svd(sparse.hstack(sides).tocsr(), 64, n_iter=3, random_state=0)
     return normalize(left * np.sqrt(strengths))
+
+
+def _usage(word: Array, numbers: dict[str, int], counts: Array) -> Array:
+    """How often each word stands where a noun does (`the pandemic .`), a verb (`reduces the`), or a plural."""
+
+    def among(words: str, offset: int) -> Array:
+        return np.roll(np.isin(word, [numbers[text] for text in words.split()]), -offset)
+
+    def times(chosen: Array) -> Array:
+        return np.bincount(word[chosen], minlength=len(counts))
+
+    noun = times(among("the a an this of", -1) & among("of in . , was is has for", 1)) / np.maximum(counts, 1)
+    verb = times(among("the a an their its", 1) | among("can may we not", -1)) / np.maximum(counts, 1)
+    plural, singular = times(among("are were have", 1)), times(among("is was has", 1))
+    number = (plural > 2 * singular) + 2 * (singular > 2 * plural)
+    grades = np.digitize(noun, (0.005, 0.03, 0.1)), np.digitize(verb, (0.03, 0.12)), number, counts >= 20
+    return 1 + np.ravel_multi_index(grades, (4, 3, 3, 2))
 
 
 def _paradigm(word: str, known: set[str]) -> int:

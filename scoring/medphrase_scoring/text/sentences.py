@@ -1,12 +1,12 @@
 """Where sentences start. Each full stop is judged by the word before it and the word after it."""
 
 from collections.abc import Callable
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medphrase_scoring.arrays import Array
-from medphrase_scoring.text.stop_words import STOP_WORDS
 from medphrase_scoring.text.tokens import BREAK, Tokens
 
 
@@ -24,7 +24,18 @@ _SHORT_FORMS = _listed(
     "etc sp spp no No NO nos Nos nr Nr ref Ref refs vol Vol pp ed eds resp min sec hr hrs wk wks mo yr yrs wt mol ml "
     "mg kg mm cm conc max temp Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Staph Strep Ps Cl Str Ae An Cx"
 )
-_OPENING_WORDS = STOP_WORDS | _listed("results conclusion conclusions methods patients data")
+# Not the stop words: the tagger's weights and users' stored counts would then change with that list.
+_FUNCTION_WORDS = _listed(
+    "a about after against all also although among an and are as at based be because before between both but by can "
+    "compared could despite did do does during each few for from had has have here how however if in into is it its "
+    "many may more most neither no none nor not of on one only or other our over per several since some such than "
+    "that the their then there these they this those though through thus to two under unlike upon using was we were "
+    "what when where whereas whether which while who why will with within without yet"
+)
+_OPENING_WORDS = _FUNCTION_WORDS | _listed(
+    "additionally conclusion conclusions consequently data finally further furthermore hence importantly "
+    "interestingly methods moreover nevertheless notably overall patients recently results similarly therefore"
+)
 
 _OTHER, _BREAK, _STOP, _QUERY, _CLOSER, _OPENER, _QUOTE = range(7)
 _MARKS = (
@@ -39,7 +50,7 @@ _MAX_CLOSERS = 3
 
 def sentence_starts(tokens: Tokens) -> NDArray[np.bool_]:
     """True for each token that opens a sentence: always the first after a BREAK, and never a BREAK."""
-    mark = np.array([_MARKS.get(word, _OTHER) for word in tokens.words], np.uint8).take(tokens.word)
+    mark = np.frombuffer(bytes(map(_MARKS.get, tokens.words, repeat(_OTHER))), np.uint8).take(tokens.word)
     is_break = mark == _BREAK
     starts = np.append(False, is_break[:-1])
 
@@ -56,9 +67,8 @@ def sentence_starts(tokens: Tokens) -> NDArray[np.bool_]:
     starts[first[opens]] = True
 
     # The number of an item belongs to the sentence after it: `2. Cells were ...`
-    before = stop - 1
-    is_item = starts[before] & (_length(tokens, before) <= 2) & (_each(_look, tokens, before) == _NUMBER)
-    starts[first[is_item]] = False
+    items = np.flatnonzero(starts[stop - 1] & (_length(tokens, stop - 1) <= 2))
+    starts[first[items[_each(str.isdigit, tokens, stop[items] - 1) > 0]]] = False
     opening: NDArray[np.bool_] = starts & ~is_break
     return opening
 
@@ -67,11 +77,12 @@ def _look_needed(tokens: Tokens, mark: Array, stop: Array) -> Array:
     """The least that the next word must look like a first word, for each full stop to end its sentence."""
     last = stop - 1
     needed = _each(_needs, tokens, last)
-    letters = np.flatnonzero(_each(lambda word: len(word) == 1 and word.isalpha(), tokens, last))
+    letters = np.flatnonzero(_length(tokens, last) == 1)
+    letters = letters[_each(str.isalpha, tokens, last[letters]) > 0]
     letter = last[letters]
     before = letter - 1
     dotted = mark[before] == _STOP  # i.v.  U.S.  J. R. Smith
-    dotted &= _each(len, tokens, np.maximum(before - 1, 0)) <= 2
+    dotted &= _length(tokens, before - 1) <= 2
     is_capital = _each(str.isupper, tokens, letter) > 0
     # `by J. Smith` and `John F. Kennedy` go on, where `vitamin D. Patients` does not.
     is_initial = is_capital & np.isin(_each(_look, tokens, before), (_MARK, _FUNCTION, _OPENING))
@@ -79,7 +90,7 @@ def _look_needed(tokens: Tokens, mark: Array, stop: Array) -> Array:
     is_initial &= ~_is_attached(tokens, letter) | np.isin(mark[before], (_BREAK, _OPENER))  # mg/L.  37 °C.
     needed[letters] = np.select([dotted & ~is_capital, dotted | is_initial], [_CAPITAL, _OPENING], _NAME)
     for at, place in zip(letters[dotted].tolist(), tokens.start[letter[dotted]].tolist(), strict=True):
-        if tokens.text[place - 2 : place + 1].lower() in ("e.g", "i.e"):
+        if tokens.text[place - 2 : place + 1].lower() in ("e.g", "i.e", "c.f"):
             needed[at] = _NEVER
     return needed
 
@@ -102,7 +113,7 @@ def _look(word: str) -> int:
     if not word[0].isalpha():
         return _MARK
     if word.isascii() and word.isalpha() and word.islower():
-        return _FUNCTION if word in STOP_WORDS else _LOWER
+        return _FUNCTION if word in _FUNCTION_WORDS else _LOWER
     return _NAME
 
 

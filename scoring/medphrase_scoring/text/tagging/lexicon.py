@@ -6,7 +6,7 @@ import numpy as np
 
 from medphrase_scoring.arrays import Array, places_of
 
-CLASSES = ("cluster", "family", "usual_case", "paradigm")
+CLASSES = ("cluster", "family", "usual_case", "paradigm", "usage")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Lexicon:
         return facts
 
     def _classes_of(self, hashes: Array) -> Array:
-        found, places = places_of(hashes, self.words)
+        order = np.argsort(hashes)  # a search for sorted keys is several times faster
+        found, places = places_of(hashes[order], self.words)
         classes = np.zeros((len(CLASSES), len(hashes)), self.classes.dtype)
-        classes[:, found] = self.classes.take(places, axis=1)
+        classes[:, order[found]] = self.classes.take(places, axis=1)
         return classes

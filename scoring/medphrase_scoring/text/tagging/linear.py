@@ -1,7 +1,7 @@
 """A linear classifier over hashed features, in integers, so that every machine gives the same answer."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from zlib import crc32
 
@@ -9,15 +9,25 @@ import numpy as np
 
 from medphrase_scoring.arrays import Array
 
-Columns = Mapping[str, Array]
-"""Facts by name, as unsigned integers of at most 32 bits, with a row for each item."""
-
 Templates = tuple[str, ...]
 """Each names the facts that make one feature: `tag-1 word` is the previous row's tag with this row's word."""
+
+REACH = 3
+"""No template looks further than this many rows to either side."""
 
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _BLOCK = 8192  # rows scored at a time, so that their sums stay in the processor's cache
 _LABEL_BITS = 6
+_LABEL_MASK = 2**_LABEL_BITS - 1
+
+
+@dataclass
+class Table:
+    """Facts by name, as unsigned integers of at most 32 bits. Rows with the same form share those of `by_form`."""
+
+    form: Array
+    by_form: dict[str, Array]
+    by_row: dict[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,42 +37,58 @@ class Choice:
     margin: Array  # of the best label's score over the second's
 
 
-@dataclass(frozen=True)
-class Classifier:
-    templates: Templates
-    weights: Array  # int8: a column for each label, and a power of two of rows
-
-    def choose(self, columns: Columns, at: Array) -> Choice:
-        """Label the rows `at`. The later label wins a tie."""
-        labels = self.weights.shape[1]
-        best, second = np.empty((2, len(at)), np.int32)
-        for start in range(0, len(at), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            scores = np.zeros((len(at[block]), labels), np.int16)
-            for slot in slots(self.templates, columns, at[block], len(self.weights)):
-                scores += self.weights.take(slot, axis=0)
-            # With the label in the low bits, a maximum gives both the score and whose it is.
-            ranked = scores.T.astype(np.int32, order="C") << _LABEL_BITS | np.arange(labels, dtype=np.int32)[:, None]
-            best[block] = ranked.max(axis=0)
-            ranked[best[block] % 2**_LABEL_BITS, np.arange(len(scores))] = np.iinfo(np.int32).min
-            second[block] = ranked.max(axis=0)
-        label, runner_up = ((ranks & 2**_LABEL_BITS - 1).astype(np.uint8) for ranks in (best, second))
-        return Choice(label, runner_up, (best >> _LABEL_BITS) - (second >> _LABEL_BITS))
+def scores(weights: Array, templates: Templates, table: Table, at: Array) -> Array:
+    """A row for each label and a column for each of the rows `at`, which is the faster way round to find maxima."""
+    result = np.empty((weights.shape[1], len(at)), np.int16)
+    for start in range(0, len(at), _BLOCK):
+        block = at[start : start + _BLOCK]
+        sums = np.zeros((len(block), weights.shape[1]), np.int16)
+        for slot in slots(templates, table, block, len(weights)):
+            sums += weights.take(slot, axis=0)
+        result[:, start : start + _BLOCK] = sums.T
+    return result
 
 
-def slots(templates: Templates, columns: Columns, at: Array, size: int) -> Iterator[Array]:
-    """For each template, the row of weights that each item's feature hashes to."""
-    facts: dict[tuple[str, int], Array] = {}
-    for template in templates:
-        hashes = np.full(len(at), crc32(template.encode()), np.uint32)
-        for fact in _parse(template):
-            if fact not in facts:
-                facts[fact] = columns[fact[0]].take(at + fact[1]).astype(np.uint32, copy=False)
-            hashes ^= facts[fact]
+def choose(scores: Array) -> Choice:
+    """Each column's two best labels. The later label wins a tie."""
+    best, second = np.full((2, scores.shape[1]), np.iinfo(np.int32).min, np.int32)
+    for label, score in enumerate(scores):
+        rank = score.astype(np.int32) << _LABEL_BITS | label  # so that a maximum also tells whose it is
+        np.maximum(second, np.minimum(best, rank), out=second)
+        np.maximum(best, rank, out=best)
+    margin = (best >> _LABEL_BITS) - (second >> _LABEL_BITS)
+    return Choice(best.astype(np.uint8) & _LABEL_MASK, second.astype(np.uint8) & _LABEL_MASK, margin)
+
+
+def slots(templates: Templates, table: Table, at: Array, size: int) -> Iterator[Array]:
+    """For each template, which of `size` rows of weights each feature hashes to. `size` is a power of two."""
+
+    @cache
+    def rows(offset: int) -> Array:
+        return at + offset
+
+    @cache
+    def forms(offset: int) -> Array:
+        return table.form.take(rows(offset))
+
+    @cache
+    def fact(name: str, offset: int) -> Array:
+        facts = (
+            table.by_row[name].take(rows(offset)) if name in table.by_row else table.by_form[name].take(forms(offset))
+        )
+        return facts.astype(np.uint32, copy=False)
+
+    for seed, (first, *others) in map(_parse, templates):
+        hashes = fact(*first) ^ seed
+        hashes *= _MULTIPLIER
+        for other in others:
+            hashes ^= fact(*other)
             hashes *= _MULTIPLIER
-        yield hashes >> (33 - size.bit_length())
+        hashes >>= 33 - size.bit_length()
+        yield hashes
 
 
 @cache
-def _parse(template: str) -> list[tuple[str, int]]:
-    return [(fact[:-2], int(fact[-2:])) if fact[-2] in "+-" else (fact, 0) for fact in template.split()]
+def _parse(template: str) -> tuple[np.uint32, list[tuple[str, int]]]:
+    facts = [(fact[:-2], int(fact[-2:])) if fact[-2] in "+-" else (fact, 0) for fact in template.split()]
+    return np.uint32(crc32(template.encode())), facts
