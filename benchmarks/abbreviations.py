@@ -1,6 +1,7 @@
 """Score the abbreviation finder, and Ab3P's own output, on the Ab3P corpus (Sohn et al. 2008).
 
     python benchmarks/abbreviations.py DATA_FOLDER [tune|report|all]...
+    python benchmarks/abbreviations.py --speed MEDLINE_FILE...
 
 DATA_FOLDER holds ab3p-gold.txt.gz and ab3p-own-output.txt.gz, or a folder `abbreviations` that does. A pair counts
 once in a record, and must match exactly. Rules are tuned on the tuning half alone.
@@ -8,13 +9,16 @@ once in a record, and must match exactly. Rules are tuned on the tuning half alo
 
 import gzip
 import sys
+import time
 import zlib
 from collections import defaultdict
 from pathlib import Path
 
 from medphrase_scoring.text.abbreviations import find_definitions
+from medphrase_scoring.text.short_forms import short_form
 
 HALVES = {"tune": {0}, "report": {1}, "all": {0, 1}}
+BATCH = 2_000
 
 Pairs = set[tuple[str, str, str]]  # PMID, short form, long form
 
@@ -56,7 +60,33 @@ def main(folder: Path, halves: list[str]) -> None:
             print(f"{half:8}{len(gold):6}  {system:10}{precision:10.3f}{recall:8.3f}{f1:8.3f}")
 
 
+def speed(paths: list[str]) -> None:
+    """The median of five runs, in processor time, on batches of titles with their abstracts."""
+    import medphrase  # slow, and not needed for scoring
+
+    totals = []
+    for path in paths:
+        texts = [f"{each.title}\0{each.abstract}" for each in medphrase.read(path) if getattr(each, "abstract", "")]
+        batches = ["\0".join(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)]
+        times = []
+        for _ in range(5):
+            short_form.cache_clear()
+            start = time.process_time()
+            found = sum(len(find_definitions(batch)) for batch in batches)
+            times.append(time.process_time() - start)
+        seconds = sorted(times)[2]
+        totals.append((len(texts), seconds))
+        print(
+            f"{Path(path).name}: {len(texts):,} abstracts, {found:,} definitions, {len(texts) / seconds:,.0f} a second"
+        )
+    abstracts, seconds = map(sum, zip(*totals, strict=True))
+    print(f"Together: {abstracts / seconds:,.0f} abstracts a second")
+
+
 if __name__ == "__main__":
+    if len(sys.argv) > 2 and sys.argv[1] == "--speed":
+        speed(sys.argv[2:])
+        sys.exit()
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(HALVES):
         sys.exit(__doc__)
     try:

@@ -133,7 +133,7 @@ def test_tables(read):
 
 @pytest.mark.parametrize("delimiter", "\t,;")
 def test_a_table_saved_by_a_spreadsheet(read, delimiter):
-    table = TERM_TABLE.replace("Fever, Otter", '"Fever, Otter"') + "\t" * 5 + "\n \n"
+    table = TERM_TABLE.replace("Fever, Otter", '"Fever, Otter"') + "\t" * 5 + "\n \nD900001\t\tM3\t\tY\t\n"
     assert read(table.replace("\t", delimiter))[0] == OTTER_TERMS
 
 
@@ -182,6 +182,7 @@ def test_mrconso(read):
         "sep=;\n" + LIST.replace("\n", ";;\n") + ";;\n\x1a",
         "".join(f"- {term}\n" for term in LIST_TERMS),
         LIST.encode("cp1252"),
+        LIST.replace(" ", "\u00a0"),
     ],
 )
 def test_list(read, content):

@@ -14,7 +14,7 @@ NEXT = 2  # straight after the one before: calcium, Ca
 INSIDE = 6  # further on: electrocardiogram, ECG
 # The cost of a word that gives characters, but not its first
 NO_INITIAL = 10  # oxygen extraction, OX
-NO_INITIAL_AT_START = 14  # apolipoprotein, LP
+NO_INITIAL_AT_START = 14  # preoperative risk score, ORS
 FUNCTION_AT_START = 17  # too much for two characters: in vitro fertilization, IVF
 # The cost of a word that gives none
 SKIP = 11  # healthy female controls, HC

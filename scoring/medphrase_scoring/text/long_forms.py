@@ -30,16 +30,14 @@ def initials_start(short: ShortForm, window: str) -> int | None:
 
 def long_form_start(short: ShortForm, window: str) -> int | None:
     """Where the long form starts in `window`, which is part of one clause. It runs to the end."""
-    lowered = lower(window)
-    if not _in_order(short.letters, lowered):
-        return None
-    # In `bone marrow (BM) stem cells (BMSC)` the letters come from the words, not from the earlier short form.
-    if has_brackets := "(" in window or ")" in window or "[" in window or "]" in window:
-        lowered = lower(_ASIDE.sub(_blank, window))
-        if lowered.endswith("_"):
-            return None
     reach = len(short.letters) + MAX_EXTRA_WORDS
-    near = " ".join(lowered.rsplit(" ", reach)[-reach:])
+    near = " ".join(window.rsplit(" ", reach)[-reach:])
+    if has_brackets := "(" in near or ")" in near or "[" in near or "]" in near:
+        # In `bone marrow (BM) stem cells (BMSC)` the letters come from the words, not from the earlier short form.
+        near = " ".join(_ASIDE.sub(_blank, window).rsplit(" ", reach)[-reach:])
+    near = lower(near)
+    if near.endswith("_") or not _in_order(short.letters, near):
+        return None
     start = align(short.letters, near, short.limit)
     if start is None and short.unnumbered:
         start = align(short.unnumbered, near, len(short.unnumbered) * LIMIT_WITHOUT_NUMBER)

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,8 +22,8 @@ class Layout:
     has_quotes: bool
 
 
-def read_columns(path: Path, layout: Layout, wanted: Sequence[str]) -> Iterator[pa.Table]:
-    """The wanted columns, without blank rows. The first of them is an id, which every other row has."""
+def read_columns(path: Path, layout: Layout, wanted: Sequence[str], required: int) -> Iterator[pa.Table]:
+    """The wanted columns, of the rows that have something in each of the first `required` of them."""
     parse = arrow_csv.ParseOptions(
         delimiter=layout.delimiter,
         quote_char='"' if layout.has_quotes else False,
@@ -42,7 +43,7 @@ def read_columns(path: Path, layout: Layout, wanted: Sequence[str]) -> Iterator[
         except pa.ArrowInvalid:
             line = first + _first_bad_row(block.decode(), layout)
             raise fault(path, "the row is cut off, or has the wrong number of columns", FETCH_AGAIN, line) from None
-        yield table.filter(pc.not_equal(table[0], ""))
+        yield table.filter(reduce(pc.and_, (pc.not_equal(column, "") for column in table.columns[:required])))
 
 
 def cells(row: str, delimiter: str) -> list[str]:

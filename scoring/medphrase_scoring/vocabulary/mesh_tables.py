@@ -29,12 +29,12 @@ def layout_with(columns: tuple[str, ...], header: str) -> Layout | None:
 def read_terms(path: Path, layout: Layout) -> Vocabulary:
     return from_tables(
         pa.table([*rows.columns[:3], pc.equal(rows[3], "Y")], schema=TERMS)
-        for rows in read_columns(path, layout, TERM_COLUMNS)
+        for rows in read_columns(path, layout, TERM_COLUMNS, required=3)
     )
 
 
 def read_trees(path: Path, layout: Layout) -> Vocabulary:
-    blocks = (rows.filter(pc.not_equal(rows[1], "")) for rows in read_columns(path, layout, TREE_COLUMNS))
+    blocks = read_columns(path, layout, TREE_COLUMNS, required=2)
     return from_tables(trees=(pa.table(rows.columns, schema=TREES) for rows in blocks))
 
 

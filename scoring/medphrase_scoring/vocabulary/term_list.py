@@ -14,7 +14,7 @@ MAX_TERM_LENGTH = 4_000  # that of UMLS
 _TABLE = "a table of unknown columns"
 _TEXT = "running text, markup or settings, not terms"
 _ONE_COLUMN = "Keep only the column of terms, one on each line"
-_PADDING = " \t,;\u00a0\ufeff\x0c\x1a"  # with a spreadsheet's empty cells, and the end mark of DOS
+_PADDING = " \t,;\ufeff\x0c\x1a"  # with a spreadsheet's empty cells, and the end mark of DOS
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _QUOTED_CELL = re.compile(r'^"(?:[^"]|"")*+"[,;]|[,;]"(?:[^"]|"")*+"(?:[,;]|$)')
@@ -42,7 +42,7 @@ def read_list(path: Path) -> Vocabulary:
 
 def _terms(path: Path) -> Iterator[tuple[int, str]]:
     for number, line in lines(path):
-        term = line.strip(_PADDING)
+        term = line.replace("\u00a0", " ").strip(_PADDING)
         if _CONTROL.search(term):
             raise fault(path, "this is binary data, not text", SAVE_AS_TEXT, number)
         if len(term) > MAX_TERM_LENGTH:

@@ -12,11 +12,11 @@ from medphrase_scoring.vocabulary.tables import TERMS, Vocabulary, from_tables
 # Each row ends with a bar, so there is an empty last column.
 _COLUMNS = "CUI|LAT|TS|LUI|STT|SUI|ISPREF|AUI|SAUI|SCUI|SDUI|SAB|TTY|CODE|STR|SRL|SUPPRESS|CVF|".split("|")  # noqa: SIM905
 _LAYOUT = Layout(_COLUMNS, "|", has_header=False, has_quotes=False)
-_WANTED = ("CUI", "LAT", "TS", "STT", "ISPREF", "SDUI", "SAB", "STR", "SUPPRESS")
+_WANTED = ("CUI", "STR", "LAT", "TS", "STT", "ISPREF", "SDUI", "SAB", "SUPPRESS")
 
 
 def read_mrconso(path: Path) -> Vocabulary:
-    return from_tables(map(_terms, read_columns(path, _LAYOUT, _WANTED)))
+    return from_tables(map(_terms, read_columns(path, _LAYOUT, _WANTED, required=2)))
 
 
 def _terms(rows: pa.Table) -> pa.Table:
