@@ -4,15 +4,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # An editable install holds a copy of the mappings, so it is renewed when they change.
 DEFINITION := pyproject.toml constraints.txt $(wildcard mappings/*.json)
 SAMPLE := .demo/medline
+MESH := .demo/mesh.tsv
 DEMO := --library .demo/library --server none
 
 .PHONY: demo test lint benchmark
 
 demo: .venv/installed
-	$(BIN)/python benchmarks/sample.py $(SAMPLE)
-	$(BIN)/medphrase index $(SAMPLE) $(DEMO)
+	$(BIN)/python benchmarks/sample.py $(SAMPLE) $(MESH)
+	$(BIN)/medphrase index $(SAMPLE) --vocabulary $(MESH) $(DEMO)
 	$(BIN)/medphrase search '"insulin resistance" AND (obesity OR diet)' --limit 3 $(DEMO)
 	$(BIN)/medphrase facets '"insulin resistance" AND (obesity OR diet)' --limit 8 $(DEMO)
+	$(BIN)/medphrase phrase 'magnetic resonance imaging' 'resonance imaging' $(DEMO)
 	@echo
 	@echo "Now try: $(BIN)/medphrase facets covid-19 --phrase 'mental health' --library .demo/library"
 
@@ -26,8 +28,8 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed-bench
-	$(BIN)/python benchmarks/sample.py $(SAMPLE)
-	$(BIN)/python benchmarks/build.py $(SAMPLE) --runs 5
+	$(BIN)/python benchmarks/sample.py $(SAMPLE) $(MESH)
+	$(BIN)/python benchmarks/build.py $(SAMPLE) --vocabulary $(MESH) --runs 5
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "medphrase needs Python 3.11 or later: set PYTHON.")'

@@ -215,7 +215,12 @@ def test_help_and_search_load_no_array_library(indexed):
 
 def test_every_command_option_and_public_name_is_documented():
     commands, api = ((DOCS / name).read_text(encoding="utf-8") for name in ("commands.md", "python.md"))
-    for name, command in main.commands.items():
+    nested = {
+        f"{name} {inner}": command
+        for name, group in main.commands.items()
+        for inner, command in getattr(group, "commands", {}).items()
+    }
+    for name, command in (main.commands | nested).items():
         assert f"`{name}" in commands
         assert "Example: medphrase" in command.epilog
         assert not [flag for each in command.params for flag in each.opts if flag[0] == "-" and flag not in commands]

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import medphrase
+from medphrase_scoring.keyphrases.grouping import with_keys
 from medphrase_scoring.keyphrases.unsupervised import MAX_KEYPHRASES, rank
 from medphrase_scoring.phrases.candidates import find_candidates
 from medphrase_scoring.phrases.features import SUMS
-from medphrase_scoring.phrases.variants import variant_key
+from medphrase_scoring.phrases.variants import variant_keys
 from medphrase_scoring.text.tokens import tokenise
 from support.medline import article, plain_article, write
 
@@ -16,8 +17,14 @@ PIECES = ["T", "cell", "Cells", "T-cell", "IL-2", "TNF-α", "of", "(", ")", "MRI
 DOCUMENTS = st.lists(st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join), max_size=3), max_size=5)
 
 
+def keys_of(texts):
+    return variant_keys(texts, "careful", lambda forms: {})
+
+
 def ranked(documents):
-    return rank(find_candidates(tokenise(documents)), lambda ids: dict.fromkeys(SUMS, np.zeros(len(ids), int)), 1)
+    tokens = tokenise(documents)
+    chosen = rank(find_candidates(tokens), lambda ids: dict.fromkeys(SUMS, np.zeros(len(ids), int)), 1)
+    return with_keys(tokens, chosen, keys_of)
 
 
 def attached(*records):
@@ -31,7 +38,7 @@ def test_keyphrases_are_distinct_spans_best_first_whatever_their_batch(documents
         assert keyphrases == ranked([passages])[0]
         assert len({key for _, key, _ in keyphrases}) == len(keyphrases) <= MAX_KEYPHRASES
         assert all(any(text in passage for passage in passages) for text, _, _ in keyphrases)
-        assert all(key == variant_key(text) and 0 < score <= 1 for text, key, score in keyphrases)
+        assert all([key] == keys_of([text]) and 0 < score <= 1 for text, key, score in keyphrases)
         assert keyphrases == sorted(keyphrases, key=lambda each: -each[2])
 
 

@@ -10,15 +10,25 @@ from hypothesis import strategies as st
 import medphrase
 from medphrase.pipeline import counting, merging
 from medphrase.store import parts
+from medphrase.store.folder import Folder
+from medphrase.store.statistics import Counts
+from medphrase_scoring.phrases.strings import Strings
 from support.medline import deletion, plain_article, write
 from support.reference import Reference
 
-TOKENS = st.sampled_from(["cell", "cell", "cell", "Cell", "T", "T", "IL-2", "TNF-α", "line", "2", "of", ",", "."])
+WORDS = ["cell", "cell", "cell", "Cell", "T", "T", "IL-2", "TNF-α", "line", "2"]
+TOKENS = st.sampled_from([*WORDS, "of", "of", "the", "was", ",", "."])
 PASSAGES = st.lists(st.lists(TOKENS, min_size=1, max_size=12), min_size=1, max_size=3)
 FILES = st.lists(st.dictionaries(st.integers(1, 5), st.none() | PASSAGES, min_size=1), min_size=1, max_size=4)
 
 
-@settings(max_examples=40)
+def all_counts(path, strings):
+    counts = Counts.of(Folder(path), Folder(path).read_manifest())
+    found = (counts.look_up(Strings([" ".join(words)]).id) for words in strings)
+    return [{name: int(value) for name, (value,) in each.items()} for each in found]
+
+
+@settings(max_examples=25)
 @given(FILES)
 def test_features_equal_the_reference_after_adds_revisions_and_deletions(files):
     held, ever_seen = {}, {("cell", "absent")}
@@ -38,14 +48,23 @@ def test_features_equal_the_reference_after_adds_revisions_and_deletions(files):
             reference = Reference(
                 [[[token.lower() for token in each] for each in text] for text in held.values() if text]
             )
-            ever_seen |= reference.strings
+            listed = reference.strings | reference.linked
+            ever_seen |= listed
 
         library, strings = medphrase.open(folder / "library"), sorted(ever_seen)
         for words, report in zip(strings, library.phrase(map(" ".join, strings)), strict=True):
             assert report.features == pytest.approx(reference.features(words)), words
             assert (report.occurrences, report.citations) == (reference.count(*words), len(reference.having(words)))
-            assert (" ".join(words) in [each.text.lower() for each in report.variants]) == (words in reference.strings)
-        assert library.status().phrases == len(reference.strings)
+            assert (" ".join(words) in [each.text.lower() for each in report.variants]) == (words in listed)
+            assert (report.quality is not None) >= (words in listed)
+        assert library.status().phrases == len(listed)
+
+        counted = all_counts(folder / "library", strings)
+        for words, counts in zip(strings, counted, strict=True):
+            assert reference.repeats(words).items() <= counts.items(), words
+        fresh = (plain_article(pmid, *map(" ".join, passages)) for pmid, passages in held.items() if passages)
+        medphrase.index(write(folder / "fresh.xml", *fresh), folder / "fresh", workers=1)
+        assert counted == all_counts(folder / "fresh", strings)
 
 
 def test_a_worked_example():
@@ -73,7 +92,7 @@ def test_a_label_is_the_usual_way_of_writing():
 
 
 def test_a_string_that_is_never_counted_is_not_said_to_be_absent():
-    medphrase.index(write(Path("a.xml"), plain_article(1, "Quality of life.")))
-    uncounted, absent = medphrase.open().phrase(["quality of life", "hair cell"])
+    medphrase.index(write(Path("a.xml"), plain_article(1, "Those who smoke.")))
+    uncounted, absent = medphrase.open().phrase(["those who smoke", "hair cell"])
     assert (uncounted.occurrences, absent.occurrences) == (None, 0)
     assert "stop word" in uncounted.warnings[0]

@@ -27,17 +27,17 @@ from medphrase.query.plan import make_plan
     ],
 )
 def test_translation(query, translation):
-    assert make_plan(query).translation == translation
+    assert make_plan(query, list).translation == translation
 
 
 def test_chosen_phrases_narrow_the_whole_query():
-    plan = make_plan("a OR b", ["hair cells"], ['mast "cells"'])
+    plan = make_plan("a OR b", list, ["hair cells"], ['mast "cells"'])
     assert plan.translation == '((a OR b) AND "hair cells"[kp]) NOT "mast cells"[kp]'
     assert plan.rank_by == ("a", "b", "hair", "cells")
 
 
 def test_a_word_that_is_left_out_is_named():
-    assert make_plan("mice Or rats").warnings == ("`Or` was not searched for: write OR for the operator.",)
+    assert make_plan("mice Or rats", list).warnings == ("`Or` was not searched for: write OR for the operator.",)
 
 
 @pytest.mark.parametrize(
@@ -78,15 +78,15 @@ def test_a_word_that_is_left_out_is_named():
 )
 def test_a_bad_query_is_refused_with_its_position(query, position, reason):
     with pytest.raises(QueryError, match=reason) as refusal:
-        make_plan(query)
+        make_plan(query, list)
     assert refusal.value.position == position
 
 
 @given(st.lists(st.sampled_from([*'ab1α*"()[]-', " ", " ", "AND ", "OR ", "NOT ", "[ti]", "[kp]"])).map("".join))
 def test_any_text_is_refused_or_has_a_translation_that_means_the_same(query):
     try:
-        plan = make_plan(query)
+        plan = make_plan(query, list)
     except QueryError as refusal:
         assert 0 <= refusal.position <= len(query)
     else:
-        assert make_plan(plan.translation).clause == plan.clause
+        assert make_plan(plan.translation, list).clause == plan.clause

@@ -1,12 +1,10 @@
-"""Tokens, candidate strings and plain spellings."""
+"""Tokens and plain spellings."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from medphrase.engines import mappings
-from medphrase_scoring.phrases.candidates import find_candidates, phrase_id, split_phrases
-from medphrase_scoring.phrases.variants import variant_key
 from medphrase_scoring.text.folding import PLAIN_SPELLINGS, search_words
 from medphrase_scoring.text.tokens import BREAK, tokenise
 
@@ -50,23 +48,6 @@ def test_tokens_are_the_text_without_its_spaces(documents):
         assert found.replace(BREAK, "") == "".join("".join(passages).replace(BREAK, "").split())
 
 
-def test_candidates_end_at_stop_words_punctuation_and_passages():
-    found = find_candidates(tokenise([["T cell help", "signals of SARS-CoV-2 spread, fast"]]))
-    tokens = found.tokens
-    spans = zip(tokens.start[found.start], tokens.end[found.start + found.length - 1], found.length, strict=True)
-    multiword = {tokens.text[start:end] for start, end, length in spans if length > 1}
-    assert multiword == {"T cell", "cell help", "T cell help", "SARS-CoV-2 spread"}
-
-
-def test_only_whole_candidates_are_split():
-    texts = ["TNF‐α  Levels", "quality of life", "a, b", "", "x " * 7]
-    assert split_phrases(texts) == [["tnf-α", "levels"], None, None, None, None]
-
-
-def test_stored_ids_never_change():
-    assert (phrase_id(["cochlear"]), phrase_id(["cochlear", "implants"])) == (0xD3366CE741529F15, 0x175B8B5F7B1BF4A8)
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -83,9 +64,3 @@ def test_search_words_are_plain_spellings(text, words):
 def test_servers_get_the_same_spellings():
     rules = mappings.definition("citations")["settings"]["analysis"]["char_filter"]["plain_spellings"]["mappings"]
     assert dict(rule.split("=>") for rule in rules) == PLAIN_SPELLINGS
-
-
-def test_keys_join_spellings_and_keep_meanings_apart():
-    assert len(set(map(variant_key, ["TNF-α level", "tnf alpha  Level", "TNF‐alpha level"]))) == 1
-    assert variant_key("Crohn’s disease") == variant_key("crohn disease")
-    assert len(set(map(variant_key, ["ER+ tumours", "ER tumours", "home nursing", "nursing home"]))) == 4

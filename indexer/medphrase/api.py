@@ -10,9 +10,10 @@ from medphrase.engines.base import Layout
 from medphrase.errors import UsageError
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion
-from medphrase.results import Status, Summary
+from medphrase.results import QualityEvaluation, Status, Summary, TrainedModel
 
 StrPath = str | os.PathLike[str]
+SAMPLE = 60_000  # citations, to train on or to evaluate
 
 
 def open(library: Any = None, *, server: Any = None, index_name: str | None = None) -> Library:
@@ -34,23 +35,30 @@ def index(
     *,
     server: Any = None,
     index_name: str | None = None,
+    vocabulary: StrPath | Iterable[StrPath] | None = None,
+    variants: str | None = None,
+    model: StrPath | None = None,
     workers: int | None = None,
     rescore: bool = False,
     progress: bool = True,
 ) -> Summary:
     """Create or update a library from files and folders, and bring its engine up to date.
 
-    If a file is bad or the server fails, the rest is kept and `IncompleteIndexing` is raised.
+    The library remembers `vocabulary` (one file or several), `variants` ("careful" or "paper") and `model` ("default",
+    "paper" or a file). If a file is bad or the server fails, the rest is kept and `IncompleteIndexing` is raised.
     """
     from medphrase.pipeline import build
+    from medphrase.pipeline.settings import METHODS, Choices
     from medphrase.pipeline.workers import Workers
 
     _require_at_least(1, workers=workers)
-    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if "" in names:  # as from a shell variable that is not set
-        raise UsageError("A path is empty. For the current folder, write `.`")
-    given = [Path(name).expanduser() for name in names]
-    return build.index(given, locate(library, server, index_name), rescore, Workers(workers, progress))
+    given, place = _paths(paths), locate(library, server, index_name)
+    choices = Choices.read(
+        None if vocabulary is None else _paths(vocabulary),
+        variants,
+        None if model is None else str(model) if model in METHODS else _paths(model)[0],
+    )
+    return build.index(given, place, choices, rescore, Workers(workers, progress))
 
 
 def publish(
@@ -79,11 +87,62 @@ def publish(
         return published.status()
 
 
+def train_quality(
+    output: StrPath,
+    known: StrPath | Iterable[StrPath] = (),
+    library: StrPath | None = None,
+    *,
+    method: str = "default",
+    sample: int = SAMPLE,
+    workers: int | None = None,
+    progress: bool = True,
+) -> TrainedModel:
+    """Learn a quality model from a library's text, and write it to `output`, for `index(model=...)`.
+
+    `known` are files of good phrases, in any vocabulary format. Without them, the library's own known phrases serve.
+    """
+    from medphrase.pipeline import studies
+    from medphrase.pipeline.workers import Workers
+
+    _require_at_least(1, workers=workers, sample=sample)
+    with Workers(workers, progress) as pool:
+        return studies.train(
+            locate(library, "none", None).folder, _paths(known), method, _paths(output)[0], sample, pool
+        )
+
+
+def evaluate_quality(
+    library: StrPath | None = None,
+    *,
+    known: StrPath | Iterable[StrPath] = (),
+    plots: StrPath | None = None,
+    sweeps: bool = True,
+    sample: int = SAMPLE,
+    workers: int | None = None,
+    progress: bool = True,
+) -> QualityEvaluation:
+    """Run the experiments of Kim et al. 2012 on a library. `known` stands for its vocabulary; `plots` is a folder."""
+    from medphrase.pipeline import studies
+    from medphrase.pipeline.workers import Workers
+
+    _require_at_least(1, workers=workers, sample=sample)
+    folder, plot_folder = locate(library, "none", None).folder, None if plots is None else _paths(plots)[0]
+    with Workers(workers, progress) as pool:
+        return studies.evaluate(folder, _paths(known), sweeps, plot_folder, sample, pool)
+
+
 def read(path: StrPath) -> Iterator[Citation | Deletion]:
     """A file's citations and deletions, streamed in their order. At damage, `InputError` is raised."""
     from medphrase.medline import reader
 
     return reader.read(Path(path).expanduser())
+
+
+def _paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    names = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if "" in names:  # as from a shell variable that is not set
+        raise UsageError("A path is empty. For the current folder, write `.`")
+    return [Path(name).expanduser() for name in names]
 
 
 def _require_at_least(least: int, **values: int | None) -> None:

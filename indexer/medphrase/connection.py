@@ -9,9 +9,9 @@ from typing import Any
 from medphrase.engines import credentials
 from medphrase.engines.base import PROJECTION, Engine, Layout, Publication
 from medphrase.errors import UsageError
-from medphrase.results import FileStatus
+from medphrase.results import FileStatus, Scoring
 from medphrase.store.folder import Folder
-from medphrase.store.manifest import FORMAT, Manifest, Target
+from medphrase.store.manifest import FORMAT, Kept, Manifest, Snapshot, Target
 
 DEFAULT_LIBRARY = "medphrase-library"
 _INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,199}")
@@ -71,8 +71,21 @@ def publication_of(manifest: Manifest, layout: Layout | None = None) -> Publicat
         layout=layout or Layout(),
         citations=manifest.citations,
         phrases=manifest.phrases_by_floor.get(manifest.floor, 0),
+        concepts=manifest.snapshot.concepts,
+        scoring=_scoring(manifest.snapshot),
         total_words=manifest.total_words,
         floor=manifest.floor,
         data_date=manifest.data_date,
         files=tuple(FileStatus(file.name, file.citations, file.deletions) for file in manifest.files),
+    )
+
+
+def _scoring(snapshot: Snapshot) -> Scoring:
+    quality = snapshot.settings.quality
+    return Scoring(
+        vocabularies=tuple(each.name for each in snapshot.settings.vocabularies),
+        variants=snapshot.settings.variants,
+        model=quality.name if isinstance(quality, Kept) else quality if snapshot.model else "shipped",
+        known_phrases=snapshot.known_phrases,
+        background=snapshot.has_background,
     )

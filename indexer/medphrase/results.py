@@ -28,12 +28,24 @@ class FileStatus:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """How phrases were scored and grouped."""
+
+    vocabularies: tuple[str, ...]  # the files' names
+    variants: str  # careful or paper
+    model: str  # shipped; default or paper, if it was learned from the library; or a file's name
+    known_phrases: int  # how many it was learned from; 0 if it was not learned from the library
+    background: bool  # whether the shipped counts are added to the library's
+
+
+@dataclass(frozen=True, kw_only=True)
 class Status:
     citations: int
     phrases: int  # in the side index
     format: int
     data_date: str | None  # the latest DateRevised
     engine: str
+    scoring: Scoring
     files: tuple[FileStatus, ...]
     warnings: tuple[str, ...] = ()
 
@@ -93,7 +105,7 @@ class Facets:
 @dataclass(frozen=True)
 class Variant:
     text: str
-    quality: float | None
+    quality: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,4 +120,59 @@ class PhraseReport:
     label: str
     variants: tuple[Variant, ...]
     features: dict[str, float | None]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedPhrase:
+    text: str  # as it is usually written
+    key: str
+    quality: float
+    occurrences: int
+    citations: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedModel:
+    path: str
+    method: str
+    known_phrases: int  # that were found in the library's text
+    unlabelled: int
+    # Mean average precision on these strings: of the method, over three folds, and of the library's present model.
+    map: float
+    present_map: float | None  # None if that model needs the paper's tags, and these strings lack them
+    warnings: tuple[str, ...] = ()
+
+
+LEARNER_NAMES = {
+    "default": "Default",
+    "huber": "Huber",
+    "huber_best_bins": "Huber, at its best bins",
+    "cs_svm": "Cost-sensitive SVM",
+    "naive_bayes": "Naive Bayes",
+    "c_value": "C-value with tags",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetEvaluation:
+    """Mean average precisions on one set of known phrases."""
+
+    name: str  # U or F
+    known: int
+    unlabelled: int
+    pool: str  # a digest of the strings and their labels. Figures compare only within one pool
+    learners: dict[str, float]
+    other_sets_model: dict[str, float]
+    by_bins: dict[int, float]
+    by_cost: dict[int, float]
+    without: dict[str, float]
+    published: dict[str, float]  # the paper's figures, on all of MEDLINE
+
+
+@dataclass(frozen=True, kw_only=True)
+class QualityEvaluation:
+    citations: int  # in the sample
+    sets: tuple[SetEvaluation, ...]
+    plots: tuple[str, ...]
     warnings: tuple[str, ...] = ()

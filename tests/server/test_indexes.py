@@ -83,3 +83,14 @@ def test_a_restored_copy_that_went_its_own_way_is_published_whole(index, server,
     index(article(4))
     index(article(5), library="backup")
     assert pmids(server, name) == ["1", "2", "3", "5"]
+
+
+def test_the_concepts_index_comes_and_goes_with_the_vocabulary(server, direct, name):
+    def aliases():
+        return sorted(alias for index in direct("GET", f"/{name}-*/_alias").values() for alias in index["aliases"])
+
+    Path("mesh.tsv").write_text("D000001\tHair Cells\tAuditory Receptors\tA08.100\n")
+    medphrase.index(write(Path("a.xml"), article(1)), server=server, index_name=name, vocabulary="mesh.tsv")
+    assert aliases() == [name, f"{name}-concepts", f"{name}-phrases"]
+    medphrase.index([], vocabulary=[])
+    assert aliases() == [name, f"{name}-phrases"]

@@ -11,7 +11,7 @@ from medphrase.engines.embedded_schema import analysers, terms
 from medphrase_scoring.text.folding import PLAIN_SPELLINGS, search_words
 
 
-@pytest.mark.parametrize("role", ["citations", "phrases"])
+@pytest.mark.parametrize("role", ["citations", "phrases", "concepts"])
 def test_the_mappings_are_strict_and_need_nothing_added(role, direct, name):
     direct("PUT", f"/{name}", json.loads((Path(__file__).parents[2] / "mappings" / f"{role}.json").read_bytes()))
     assert direct("GET", f"/{name}/_mapping")[name]["mappings"]["dynamic"] == "strict"

@@ -1,14 +1,22 @@
 """Kim et al.'s f1 to f11, counted the slow and obvious way. A passage is a list of lower-case tokens."""
 
+import re
+from itertools import dropwhile
 from math import log
 
-from medphrase_scoring.text.stop_words import STOP_WORDS
+from medphrase_scoring.text.stop_words import LINKS, STOP_WORDS
 
 MAX_WORDS = 6
 
 
 def is_word(token):
     return token[0].isalnum() and token not in STOP_WORDS
+
+
+def is_linked(words):
+    """Two runs of words, with a link and perhaps `the` between them."""
+    shape = "".join("w" if is_word(word) else "l" if word in LINKS else "t" if word == "the" else "." for word in words)
+    return bool(re.fullmatch("w+lt?w+", shape))
 
 
 def places(words, passages):
@@ -20,18 +28,27 @@ def places(words, passages):
                 yield padded[start - 1], padded[start + len(words)]
 
 
+def suffix(words):
+    return tuple(dropwhile(lambda word: not is_word(word), words[1:]))
+
+
+def prefix(words):
+    return suffix(words[::-1])[::-1]
+
+
 class Reference:
     def __init__(self, citations):
         self.citations = citations
         self.passages = [passage for citation in citations for passage in citation]
         self.total = sum(is_word(token) for passage in self.passages for token in passage)
-        self.strings = {
+        spans = {
             tuple(passage[start:end])
             for passage in self.passages
             for start in range(len(passage))
             for end in range(start + 1, min(start + MAX_WORDS, len(passage)) + 1)
-            if all(map(is_word, passage[start:end]))
         }
+        self.strings = {words for words in spans if all(map(is_word, words))}
+        self.linked = set(filter(is_linked, spans))
 
     def count(self, *words):
         return len(list(places(words, self.passages)))
@@ -39,9 +56,17 @@ class Reference:
     def having(self, words):
         return [citation for citation in self.citations if list(places(words, citation))]
 
+    def repeats(self, words):
+        """Over the candidates that are `words` once their first word, or their last, is taken away."""
+        counts = {other: self.count(*other) for other in self.strings | self.linked}
+        return {
+            name: sum(count * (count - 1) for other, count in counts.items() if part(other) == words)
+            for name, part in (("left_repeats", suffix), ("right_repeats", prefix))
+        }
+
     def association(self, left, right):
         both = self.count(left, right)
-        if not both:
+        if not (both and is_word(left) and is_word(right)):
             return None, None
         only_left, only_right = self.count(left) - both, self.count(right) - both
         neither = max(self.total - both - only_left - only_right, 0)
@@ -55,8 +80,8 @@ class Reference:
         is_single = len(words) == 1
         values = [
             self.count(*words),
-            0 if is_single else sum(before != words[0] for before, _ in places(words[1:], own)),
-            0 if is_single else sum(after != words[-1] for _, after in places(words[:-1], own)),
+            0 if is_single else len(list(places(suffix(words), own))) - self.count(*words),
+            0 if is_single else len(list(places(prefix(words), own))) - self.count(*words),
             sum(is_word(before) for before, _ in places(words, self.passages)),
             sum(is_word(after) for _, after in places(words, self.passages)),
             *((None, None) if is_single else self.association(*words[:2])),

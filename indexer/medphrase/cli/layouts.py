@@ -2,11 +2,22 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from medphrase.cli.output import BOLD, PLAIN
 from medphrase.records import IndexedCitation
-from medphrase.results import FacetRow, Facets, Highlight, PhraseReport, PhraseRow, SearchResult, Status, Summary
+from medphrase.results import (
+    FacetRow,
+    Facets,
+    Highlight,
+    ListedPhrase,
+    PhraseReport,
+    PhraseRow,
+    Scoring,
+    SearchResult,
+    Status,
+    Summary,
+)
 
 _FILES_SHOWN = 20
 _FEATURE_NAMES = (
@@ -54,11 +65,20 @@ def status(state: Status) -> Iterator[str]:
     yield f"Phrases    {state.phrases:,}"
     yield f"Data date  {state.data_date or 'unknown'} (later changes at NLM are not in it)"
     yield "Source     U.S. National Library of Medicine"
+    yield f"Vocabulary {', '.join(state.scoring.vocabularies) or 'the headings on the citations'}"
+    yield f"Quality    {_model(state.scoring)}"
+    yield f"Variants   {state.scoring.variants}"
     yield f"Engine     {state.engine}"
     yield f"Format     {state.format}"
     yield f"Files      {len(state.files):,}" + f", the last {_FILES_SHOWN}:" * (len(state.files) > _FILES_SHOWN)
     for file in state.files[-_FILES_SHOWN:]:
         yield f"  {file.name}: {_counted(file.citations, 'citation')}, {_counted(file.deletions, 'deletion')}"
+
+
+def _model(scoring: Scoring) -> str:
+    learned = f"learned from {_counted(scoring.known_phrases, 'known phrase')}, by the {scoring.model} method"
+    model = learned if scoring.known_phrases else "the shipped model" if scoring.model == "shipped" else scoring.model
+    return model + ", with background counts" * scoring.background
 
 
 def citations(found: Sequence[IndexedCitation]) -> Iterator[str]:
@@ -120,12 +140,21 @@ def facets(result: Facets) -> Iterator[str]:
 def phrases(reports: Sequence[PhraseReport]) -> Iterator[str]:
     for report in reports:
         yield BOLD + report.text + PLAIN
+        if report.quality is not None:
+            yield f"  Quality {report.quality:.2f}"
         if report.occurrences is not None and report.citations is not None:
             yield f"  {_counted(report.occurrences, 'occurrence')} in {_counted(report.citations, 'citation')}"
         yield from (_wrapped(warning, "  ") for warning in report.warnings)
         if report.variants:
-            yield _wrapped("; ".join(variant.text for variant in report.variants), "  Written as: ", "    ")
+            yield _wrapped(report.label, "  Label: ", "    ")
+            variants = (f"{each.text} ({each.quality:.2f})" for each in report.variants)
+            yield _wrapped("; ".join(variants), "  Variants: ", "    ")
         for (name, value), meaning in zip(report.features.items(), _FEATURE_NAMES, strict=True):
             if value is not None and report.occurrences:
                 yield f"  {name:<4}{value:>11,{'.2f' if isinstance(value, float) else 'd'}}  {meaning}"
         yield ""
+
+
+def phrase_list(listed: Iterable[ListedPhrase]) -> Iterator[str]:
+    yield f"{BOLD}Quality  Citations  Phrase{PLAIN}"
+    yield from (f"{each.quality:>7.4f}{each.citations:>11,}  {each.text}" for each in listed)

@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 import medphrase
-from medphrase.cli import layouts, options
-from medphrase.cli.output import complain, show, warn
+from medphrase.cli import layouts, options, studies
+from medphrase.cli.output import complain, show, show_csv, show_each, warn
 from medphrase.medline.values import as_pmid
 
 
@@ -47,17 +47,29 @@ def main() -> None:
     """
 
 
-@main.command(epilog="Example: medphrase index baseline/ updatefiles/ review.nbib")
+@main.command(epilog="Example: medphrase index baseline/ updatefiles/ review.nbib --vocabulary desc2026.gz")
 @click.argument("paths", nargs=-1)
-@click.option("--rescore", is_flag=True, help="Choose every citation's keyphrases anew, from today's statistics.")
+@click.option(
+    "--vocabulary",
+    metavar="FILE",
+    multiple=True,
+    help="MeSH, MRCONSO.RRF or a list of terms; `none` for none. Repeatable. [as remembered, or headings]",
+)
+@click.option("--variants", type=click.Choice(["careful", "paper"]), help="How to group. [as remembered, or careful]")
+@click.option(
+    "--model",
+    metavar="FILE",
+    help="A model from `train`; or `default` or `paper`, to learn one by that method. [as remembered, or default]",
+)
+@click.option("--rescore", is_flag=True, help="Learn the model again, and score all phrases and keyphrases anew.")
 @options.workers
 @options.common
-def index(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def index(paths: tuple[str, ...], vocabulary: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Create or update a library from MEDLINE files and folders."""
-    if not paths and not settings["rescore"]:
+    if not (paths or vocabulary or any(settings[name] for name in ("rescore", "variants", "model"))):
         raise click.UsageError("Give at least one file or folder.")
     try:
-        summary = medphrase.index(paths, **settings)
+        summary = medphrase.index(paths, vocabulary=() if vocabulary == ("none",) else vocabulary or None, **settings)
     except medphrase.IncompleteIndexing as error:
         if error.summary:
             show(error.summary, layouts.summary, as_json)
@@ -120,9 +132,30 @@ def facets(library: str | None, server: str | None, index_name: str | None, as_j
 @click.argument("texts", nargs=-1, required=True)
 @options.common
 def phrase(texts: tuple[str, ...], as_json: bool, **place: Any) -> None:
-    """Show strings' counts, variants and features. `-` reads them from standard input, one a line."""
+    """Show strings' quality, counts, variants and features. `-` reads them from standard input, one a line."""
     given = [line for text in texts for line in (_input_lines() if text == "-" else [_as_text(text)])]
     show(medphrase.open(**place).phrase(given), layouts.phrases, as_json)
+
+
+@main.command(epilog="Example: medphrase phrases --min-quality 0.9 --all --format csv > phrases.csv")
+@click.option("--min-quality", type=click.FloatRange(0, 1), default=0.0, help="Leave out phrases that score less.")
+@options.limit
+@click.option("--all", "everything", is_flag=True, help="No limit.")
+@click.option("--format", "layout", type=click.Choice(["table", "csv"]), default="table", show_default=True)
+@options.common
+def phrases(min_quality: float, limit: int, everything: bool, layout: str, as_json: bool, **place: Any) -> None:
+    """List the library's phrases, best first."""
+    if as_json and layout == "csv":
+        raise click.UsageError("Give --json or --format csv, not both.")
+    listed = medphrase.open(**place).phrases(min_quality=min_quality, limit=None if everything else limit)
+    if layout == "csv":
+        show_csv(listed, medphrase.ListedPhrase)
+    else:
+        show_each(listed, layouts.phrase_list, as_json)
+
+
+main.add_command(studies.train)
+main.add_command(studies.evaluate)
 
 
 def _input_lines() -> list[str]:

@@ -23,10 +23,11 @@ common = _together(
     click.option("--index-name", metavar="NAME", help="The alias on the server. [as remembered, or medphrase]"),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
+limit = click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many rows.")
 query = _together(
     click.argument("query", nargs=-1, required=True, callback=lambda _context, _option, words: " ".join(words)),
     click.option("--phrase", "phrases", metavar="TEXT", multiple=True, help="Require a keyphrase. Repeatable."),
     click.option("--without-phrase", "without_phrases", metavar="TEXT", multiple=True, help="Exclude one. Repeatable."),
-    click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many rows."),
+    limit,
 )
 workers = click.option("--workers", type=click.IntRange(1), help="How many processes. [one for each core]")

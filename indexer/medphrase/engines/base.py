@@ -8,13 +8,14 @@ from msgspec import Struct
 from medphrase.engines.clauses import Clause
 from medphrase.errors import MedphraseError, ServerError
 from medphrase.records import IndexedCitation
-from medphrase.results import FileStatus
+from medphrase.results import FileStatus, Scoring
 
 PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
 RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
 
-Role = Literal["citations", "phrases"]
-ROLES: tuple[Role, ...] = ("citations", "phrases")
+Role = Literal["citations", "phrases", "concepts"]
+ESSENTIAL_ROLES: tuple[Role, ...] = ("citations", "phrases")
+ROLES: tuple[Role, ...] = (*ESSENTIAL_ROLES, "concepts")  # only a library with a vocabulary has the last
 Entry = tuple[int, bytes | None]
 """A document's id, and the document as the engine's encoder gave it; None to delete it."""
 Encoder = Callable[[Role, Sequence[int], Sequence[bytes]], Sequence[bytes]]
@@ -48,6 +49,8 @@ class Publication(Struct, frozen=True, kw_only=True):
     layout: Layout
     citations: int
     phrases: int
+    concepts: int
+    scoring: Scoring
     total_words: int
     floor: int
     data_date: str | None
@@ -60,6 +63,8 @@ class Phrase(Struct, frozen=True):
     text: str  # normalised
     written: str  # as it is usually written
     key: str
+    quality: float
+    quality_order: int  # sorts by quality, and no two phrases share one
     words: int
     occurrences: int
     citations: int
@@ -69,6 +74,23 @@ class Phrase(Struct, frozen=True):
     f5: int
     f10: int
     f11: int
+
+
+def quality_order(quality: float, identity: int = 0) -> int:
+    """It fits the 53 bits in which some clients and proxies hold JSON's numbers."""
+    return round(quality * 10_000) << 39 | identity >> 25
+
+
+class Concept(Struct, frozen=True):
+    """A document of the vocabulary's index."""
+
+    concept: str
+    key: str
+    record: str  # its MeSH descriptor, say
+    name: str
+    terms: list[str]
+    forms: list[str]  # the variants that take its key
+    trees: list[str]
 
 
 class Page(Struct, frozen=True):
@@ -86,9 +108,7 @@ class Engine(Protocol):
 
     def encoder(self) -> Encoder: ...
 
-    def load(
-        self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
-    ) -> None:
+    def load(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]], rebuild: bool) -> None:
         """Apply the entries, then record the publication. In a rebuild, readers see the old indexes until the end."""
 
     def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
@@ -98,5 +118,10 @@ class Engine(Protocol):
         """The total, and each field's commonest values with exact counts. Equal counts go by value."""
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
+
+    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
+        """Those of the highest `quality_order` within a range, in that order."""
+
+    def concepts(self, forms: Sequence[str]) -> list[Concept]: ...
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The embedded engine: two tantivy indexes inside the library folder."""
+"""The embedded engine: tantivy indexes inside the library folder."""
 
 import re
 import shutil
@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 import tantivy
 
 from medphrase.engines import embedded_schema
-from medphrase.engines.base import ROLES, Counted, Encoder, Entry, Page, Phrase, Publication, Role
+from medphrase.engines.base import ESSENTIAL_ROLES, Concept, Counted, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.commonest import count_exactly
 from medphrase.engines.embedded_queries import matching, ranked
@@ -20,6 +20,8 @@ from medphrase.engines.embedded_results import aggregate, best, count, newest, s
 from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
+
+_Document = TypeVar("_Document")
 
 _MAX_THREADS = 8
 _HEAP_PER_THREAD = 100_000_000
@@ -45,7 +47,9 @@ class EmbeddedEngine:
 
     def publication(self) -> Publication | None:
         current = self._current()
-        is_there = current and all((self._folder / current.build / role / "meta.json").exists() for role in ROLES)
+        is_there = current and all(
+            (self._folder / current.build / role / "meta.json").exists() for role in ESSENTIAL_ROLES
+        )
         return current.publication if current and is_there else None
 
     def unpublished(self) -> LibraryError:
@@ -56,14 +60,12 @@ class EmbeddedEngine:
 
         return encode
 
-    def load(
-        self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
-    ) -> None:
+    def load(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]], rebuild: bool) -> None:
         current = self._current()
         build = new_name() if rebuild or not current else current.build
         try:
-            for role, entries in zip(ROLES, (citations, phrases), strict=True):
-                self._write(self._folder / build / role, role, entries, rebuild)
+            for role, its_entries in entries.items():
+                self._write(self._folder / build / role, role, its_entries, rebuild)
             replace_atomically(self._folder / "current.json", msgspec.json.encode(_Current(build, publication)))
         finally:
             self._remove_other_builds()
@@ -83,13 +85,26 @@ class EmbeddedEngine:
             return count_exactly(partial(aggregate, searcher, matching(schema, clause)), limits)
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
+        return self._having("phrases", field, values, Phrase)
+
+    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
         with self._searching("phrases") as (schema, searcher):
-            query = tantivy.Query.term_set_query(schema, field, list(values))
-            hits = searcher.search(query, max(count(searcher, query), 1)).hits
+            bounds = orders.start, orders.stop - 1
+            query = tantivy.Query.range_query(schema, "quality_order", tantivy.FieldType.Integer, *bounds)
+            hits = searcher.search(query, limit, count=False, order_by_field="quality_order").hits
             return [stored(searcher, address, Phrase) for _, address in hits]
+
+    def concepts(self, forms: Sequence[str]) -> list[Concept]:
+        return self._having("concepts", "forms", forms, Concept)
 
     def close(self) -> None:
         self._opened.clear()
+
+    def _having(self, role: Role, field: str, values: Sequence[str], kind: type[_Document]) -> list[_Document]:
+        with self._searching(role) as (schema, searcher):
+            query = tantivy.Query.term_set_query(schema, field, list(values))
+            hits = searcher.search(query, max(count(searcher, query), 1)).hits
+            return [stored(searcher, address, kind) for _, address in hits]
 
     def _current(self) -> _Current | None:
         try:

@@ -22,6 +22,11 @@ _WORD_BYTES = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for 
 class _PhraseTerms(msgspec.Struct):
     text: str
     key: str
+    quality_order: int
+
+
+class _ConceptTerms(msgspec.Struct):
+    forms: list[str]
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,10 @@ class _Route:
 
 def encode(role: Role, ids: Sequence[int], sources: Sequence[bytes]) -> list[bytes]:
     documents: list[dict[str, Any]] = [{"id": id, "source": source} for id, source in zip(ids, sources, strict=True)]
-    if role == "phrases":
+    if role != "citations":
+        decoder = msgspec.json.Decoder(_PhraseTerms if role == "phrases" else _ConceptTerms)
         for document in documents:
-            document |= msgspec.structs.asdict(msgspec.json.decode(document["source"], type=_PhraseTerms))
+            document |= msgspec.structs.asdict(decoder.decode(document["source"]))
     else:
         for document in documents:
             _add_citation(document, msgspec.json.decode(document["source"]))

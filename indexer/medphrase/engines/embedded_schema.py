@@ -48,7 +48,9 @@ def schema(role: Role) -> tantivy.Schema:
     builder.add_integer_field("id", indexed=True)  # signed: deleting by an unsigned term does nothing
     builder.add_bytes_field("source", stored=True)
     if role == "phrases":
-        for field in ("text", "key"):
+        builder.add_integer_field("quality_order", fast=True)
+    if role != "citations":
+        for field in ("text", "key") if role == "phrases" else ("forms",):
             builder.add_text_field(field, tokenizer_name="raw", index_option="basic")
         return builder.build()
     builder.add_integer_field("date_order", fast=True)

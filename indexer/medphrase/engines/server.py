@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from medphrase.engines.base import Counted, Encoder, Entry, Page, Phrase, Publication, Role
+from medphrase.engines.base import Concept, Counted, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.client import Client, Refused, describe
 from medphrase.engines.commonest import Answer, Ask, count_exactly
@@ -42,11 +42,9 @@ class ServerEngine:
     def encoder(self) -> Encoder:
         return _as_they_are
 
-    def load(
-        self, publication: Publication, citations: Iterable[Entry], phrases: Iterable[Entry], rebuild: bool
-    ) -> None:
+    def load(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]], rebuild: bool) -> None:
         load = self._indexes.rebuild if rebuild else self._indexes.update
-        load(publication, {"citations": citations, "phrases": phrases})
+        load(publication, entries)
 
     def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
         by_date = {"date_order": {"order": "desc"}}
@@ -60,14 +58,28 @@ class ServerEngine:
         return count_exactly(partial(self._aggregate, clause), limits)
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
-        found = []
-        for start in range(0, len(values), _VALUES_PER_LOOK_UP):
-            body = {"query": {"terms": {field: list(values[start : start + _VALUES_PER_LOOK_UP])}}, "size": _WINDOW}
-            found += [msgspec.convert(hit["_source"], Phrase) for hit in self._search("phrases", body)["hits"]["hits"]]
-        return found
+        return msgspec.convert(self._having("phrases", field, values), list[Phrase])
+
+    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
+        query = {"range": {"quality_order": {"gte": orders.start, "lt": orders.stop}}}
+        body = {"query": query, "sort": [{"quality_order": {"order": "desc"}}], "size": limit}
+        return msgspec.convert(self._sources("phrases", body), list[Phrase])
+
+    def concepts(self, forms: Sequence[str]) -> list[Concept]:
+        return msgspec.convert(self._having("concepts", "forms", forms), list[Concept])
 
     def close(self) -> None:
         self._client.close()
+
+    def _having(self, role: Role, field: str, values: Sequence[str]) -> list[Any]:
+        found = []
+        for start in range(0, len(values), _VALUES_PER_LOOK_UP):
+            query = {"terms": {field: list(values[start : start + _VALUES_PER_LOOK_UP])}}
+            found += self._sources(role, {"query": query, "size": _WINDOW})
+        return found
+
+    def _sources(self, role: Role, body: dict[str, Any]) -> list[Any]:
+        return [hit["_source"] for hit in self._search(role, body)["hits"]["hits"]]
 
     def _aggregate(self, clause: Clause, asks: Mapping[str, Ask]) -> tuple[int, dict[str, Answer]]:
         aggregations = {field: {"terms": _terms(field, ask)} for field, ask in asks.items()}

@@ -1,9 +1,9 @@
-"""The two aliases on a server, and the indexes behind them.
+"""The aliases on a server, and the indexes behind them.
 
 Each index that medphrase makes is marked in its mapping's `_meta`, and no other is ever written to or deleted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from medphrase.engines import mappings
-from medphrase.engines.base import PROJECTION, ROLES, Entry, Layout, Publication, Role
+from medphrase.engines.base import ESSENTIAL_ROLES, PROJECTION, ROLES, Entry, Layout, Publication, Role
 from medphrase.engines.bulk import BulkLoader
 from medphrase.engines.client import WHILE_WRITING, Client, Refused
 from medphrase.errors import ServerError
@@ -29,19 +29,19 @@ class Indexes:
         return self.name if role == "citations" else f"{self.name}-{role}"
 
     def publication(self) -> Publication | None:
-        marks = [next(iter(self._behind(role).values()), {}) for role in ROLES]
+        marks = [next(iter(self._behind(role).values()), {}) for role in ESSENTIAL_ROLES]
         if not all(marks) or not (recorded := marks[0].get("publication")):
             return None
         if recorded["projection"] > PROJECTION:
             raise ServerError(f"{self.name} on {self.client.url} was made by a newer medphrase. Upgrade medphrase.")
         return msgspec.convert(recorded, Publication)
 
-    def update(self, publication: Publication, entries: dict[Role, Iterable[Entry]]) -> None:
-        self._fill({role: self.alias(role) for role in ROLES}, publication, entries, are_aliases=True)
+    def update(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]]) -> None:
+        self._fill({role: self.alias(role) for role in entries}, publication, entries, are_aliases=True)
 
-    def rebuild(self, publication: Publication, entries: dict[Role, Iterable[Entry]]) -> None:
+    def rebuild(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]]) -> None:
         old = {role: list(self._behind(role)) for role in ROLES}
-        new = {role: f"{self.alias(role)}-{new_name()}" for role in ROLES}
+        new = {role: f"{self.alias(role)}-{new_name()}" for role in entries}
         self._delete_unused(publication.library)
         try:
             for role, index in new.items():
@@ -95,7 +95,7 @@ class Indexes:
         self,
         indexes: dict[Role, str],
         publication: Publication,
-        entries: dict[Role, Iterable[Entry]],
+        entries: Mapping[Role, Iterable[Entry]],
         are_aliases: bool,
     ) -> None:
         held = self.publication() if are_aliases else None
@@ -115,12 +115,11 @@ class Indexes:
 
     def _swap(self, old: dict[Role, list[str]], new: dict[Role, str]) -> None:
         """One atomic step. Aliases that users have added move to the new indexes too."""
-        actions: list[dict[str, Any]] = []
+        actions = [{"remove_index": {"index": retired}} for indexes in old.values() for retired in indexes]
         for role, index in new.items():
             aliases: dict[str, Any] = {self.alias(role): {}}
             for retired in old[role]:
                 aliases |= self._write("GET", f"/{retired}/_alias")[retired]["aliases"]
-                actions.append({"remove_index": {"index": retired}})
             actions += [{"add": {"index": index, "alias": alias, **options}} for alias, options in aliases.items()]
         self._write("POST", "/_aliases", {"actions": actions})
 

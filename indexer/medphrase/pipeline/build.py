@@ -17,6 +17,9 @@ from medphrase.pipeline.merging import add_layer
 from medphrase.pipeline.publishing import check_ownership, publish
 from medphrase.pipeline.reading import read_files
 from medphrase.pipeline.revising import work_out_changes
+from medphrase.pipeline.scoring import score_phrases
+from medphrase.pipeline.settings import Choices
+from medphrase.pipeline.snapshots import renew_if_due
 from medphrase.pipeline.sources import Source, in_waves, not_yet_loaded, survey
 from medphrase.pipeline.workers import Workers
 from medphrase.results import Summary
@@ -30,7 +33,7 @@ from medphrase.store.statistics import floor_for
 WAVE_WEIGHT = 1 << 30
 
 
-def index(paths: Sequence[Path], place: Place, rescore: bool, workers: Workers) -> Summary:
+def index(paths: Sequence[Path], place: Place, choices: Choices, rescore: bool, workers: Workers) -> Summary:
     found = survey(paths)
     errors, folder = found.errors, place.folder
     if errors and not found.sources:
@@ -40,12 +43,13 @@ def index(paths: Sequence[Path], place: Place, rescore: bool, workers: Workers) 
         with suppress(ServerDown):  # the library can go ahead, and the server catch up later
             check_ownership(engine, folder.read_manifest().library_id if folder.exists() else None)
         with folder.writing(target_if_new=place.target if paths else None) as manifest, workers:
+            warnings = choices.remember(folder, manifest)
             new = not_yet_loaded(found.sources, manifest.files, workers)
             with workers.bar("Reading", sum(source.weight for source in new), "B") as bar:
                 for wave in in_waves(list(new), WAVE_WEIGHT):
                     files = {source: new[source] for source in wave}
                     tally.update(_apply(folder, manifest, files, errors, workers, bar.update))
-            attach_keyphrases(folder, manifest, rescore, workers)
+            warnings += _score(folder, manifest, rescore, workers)
             try:
                 check_ownership(engine, manifest.library_id)
                 _publish(place, manifest, engine, Layout(), workers, rebuild=False, remember=not manifest.was_published)
@@ -56,7 +60,7 @@ def index(paths: Sequence[Path], place: Place, rescore: bool, workers: Workers) 
         files_already_loaded=len(found.sources) - len(new),
         citations=manifest.citations,
         phrases=publication_of(manifest).phrases,
-        warnings=tuple(f"{path} is not a MEDLINE file, and was passed over." for path in found.ignored),
+        warnings=(*(f"{path} is not a MEDLINE file, and was passed over." for path in found.ignored), *warnings),
     )
     if errors:
         raise IncompleteIndexing(errors, summary)
@@ -97,11 +101,18 @@ def _apply(
     return done | {"skipped": records - sum(done.values()), "files_applied": len(whole)}
 
 
+def _score(folder: Folder, manifest: Manifest, rescore: bool, workers: Workers) -> list[str]:
+    warnings = renew_if_due(folder, manifest, rescore, workers)
+    score_phrases(folder, manifest, workers)
+    attach_keyphrases(folder, manifest, workers)
+    return warnings
+
+
 def publish_library(place: Place, layout: Layout, rebuild: bool, replace: bool, workers: Workers) -> None:
     with place.folder.writing() as manifest, closing(connect(place, workers.count)) as engine, workers:
         if not replace:
             check_ownership(engine, manifest.library_id)
-        attach_keyphrases(place.folder, manifest, False, workers)  # in case the last run was stopped
+        _score(place.folder, manifest, False, workers)  # in case the last run was stopped
         _publish(place, manifest, engine, layout, workers, rebuild=rebuild, remember=True)
 
 

@@ -20,13 +20,15 @@ from medphrase.store.folder import Folder
 from medphrase.store.layers import IdRange, LayeredTable, column
 from medphrase.store.manifest import Layer, Manifest, Segment
 from medphrase.store.statistics import FLOORS, Phrases, Sums, Tallies, aligned
-from medphrase_scoring.arrays import Array, Groups, Ids, places_of
+from medphrase_scoring.arrays import Array, Groups, places_of
 from medphrase_scoring.phrases.candidates import find_candidates
-from medphrase_scoring.phrases.counts import COUNTS, count
+from medphrase_scoring.phrases.counts import ALL_SUMS, COUNTS, count
 from medphrase_scoring.phrases.features import SUMS
+from medphrase_scoring.text.tagger import tag
 from medphrase_scoring.text.tokens import tokenise
 
-RANGE_ROWS = 500_000
+RANGE_ROWS = 400_000
+_AS_WRITTEN = ["id", "form", "text", "votes", "tags"]
 
 _Batch = list[tuple[int, Array]]  # parts, and rows in each
 
@@ -79,10 +81,13 @@ def _batches(citations: pa.Table) -> Iterator[_Batch]:
 
 def _count(folder: Folder, batch: _Batch, sign: int) -> list[Segment]:
     documents = [passages for part, rows in batch for passages in parts.read_passages(folder, part, rows)]
-    counts = count(find_candidates(tokenise(documents)))
-    for name in (*SUMS, "votes") if sign < 0 else ():
+    tokens = tokenise(documents)
+    counts = count(find_candidates(tokens), tag(tokens))
+    signed = (*ALL_SUMS, "votes")
+    for name in signed if sign < 0 else ():
         counts = counts.set_column(counts.schema.get_field_index(name), name, pc.negate(counts[name]))
-    return _Spill(folder).write(counts.take(np.argsort(column(counts, "id"))))
+    counts = counts.take(np.argsort(column(counts, "id")))
+    return _Spill(folder).write_narrow(counts, signed, np.abs(column(counts, "occurrences")))
 
 
 def _add_up(
@@ -91,18 +96,17 @@ def _add_up(
     rows = spill.between(id_range)
     strings = Groups(column(rows, "id"))
     ids, sample = strings.keys, strings.first_rows()
-    change = {name: strings.sum(column(rows, name)) for name in SUMS}
+    change = {name: strings.sum(column(rows, name)) for name in ALL_SUMS}
     before = aligned(sums.find(ids), ids, SUMS)
     after = {name: before[name] + change[name] for name in SUMS}
 
     is_word = column(rows, "words")[sample] == 1
-    births = ~is_word * (np.sign(after["occurrences"]) - np.sign(before["occurrences"]))
     is_listed = np.maximum(before["citations"], after["citations"]) >= floor
-    texts = _usual_texts(rows.filter(is_listed[strings.of_rows()]), phrases.find(ids[is_listed]))
+    texts = _usual_texts(rows.select(_AS_WRITTEN).filter(is_listed[strings.of_rows()]), phrases.find(ids[is_listed]))
     listed = {"id": ids[is_listed], **texts, "generation": np.full(is_listed.sum(), generation)}
     return _RangeTotals(
         sums=sums.write(pa.table({"id": ids, **change})),
-        tallies=_tally(spill.folder, column(rows, "first_word")[sample], column(rows, "last_word")[sample], births),
+        tallies=Tallies(spill.folder).write(_tally(rows, sample, before["occurrences"], after["occurrences"])),
         phrases=phrases.write(pa.table(listed | {name: after[name][is_listed] for name in SUMS}, Phrases.schema)),
         words=int(change["occurrences"][is_word].sum()),
         phrases_by_floor={
@@ -112,15 +116,24 @@ def _add_up(
     )
 
 
-def _tally(folder: Folder, first_words: Ids, last_words: Ids, births: Array) -> list[Segment]:
-    """f10 and f11 move by one for each string that is seen for the first time, or for the last."""
-    nothing = np.zeros_like(births)
+def _tally(rows: pa.Table, sample: Array, before: Array, after: Array) -> pa.Table:
+    """What a change in these strings' occurrences does to the tallies of their parts."""
+    # f10 and f11 move by one for each of the paper's strings that is seen for the first time, or for the last.
+    births = (np.sign(after) - np.sign(before)) * ~column(rows, "is_linked")[sample]
+    repeats = after * (after - 1) - before * (before - 1)
     changes = {
-        "id": np.append(first_words, last_words),
-        "f10": np.append(births, nothing),
-        "f11": np.append(nothing, births),
+        "f10": ("first_word", births),
+        "f11": ("last_word", births),
+        "left_repeats": ("suffix", repeats),
+        "right_repeats": ("prefix", repeats),
     }
-    return Tallies(folder).write(Tallies.reduce(pa.table(changes)))
+    tables = []
+    for name, (part, change) in changes.items():
+        ids = column(rows, part)[sample]
+        counts = (change != 0) & (ids != column(rows, "id")[sample])  # a single word is its own part
+        nothing = dict.fromkeys(changes, np.zeros(counts.sum(), np.int64))
+        tables.append(pa.table({"id": ids[counts]} | nothing | {name: change[counts]}))
+    return Tallies.reduce(pa.concat_tables(tables))
 
 
 def _usual_texts(rows: pa.Table, known: pa.Table) -> dict[str, pa.Array | Array]:
@@ -132,9 +145,12 @@ def _usual_texts(rows: pa.Table, known: pa.Table) -> dict[str, pa.Array | Array]
     texts, votes = rows["text"].take(sample[best]).cast(pa.large_string()), votes[best]
 
     is_known, places = places_of(ids[best], column(known, "id"))
+    tags = Groups(column(rows, "id")).max(column(rows, "tags"))
+    tags[is_known] = np.maximum(tags[is_known], column(known, "tags")[places])
     choice = np.arange(len(best))
     choice[is_known] = np.where(column(known, "votes")[places] >= votes[is_known], len(best) + places, choice[is_known])
     return {
         "text": pa.chunked_array(texts.chunks + known["text"].chunks, pa.large_string()).take(choice),
         "votes": np.append(votes, column(known, "votes"))[choice],
+        "tags": tags,
     }

@@ -1,4 +1,4 @@
-"""Stage 5: bringing an engine up to date with the library."""
+"""Stage 7: bringing an engine up to date with the library."""
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from medphrase.connection import publication_of
-from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication, Role
+from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication, Role, quality_order
 from medphrase.errors import ServerError
 from medphrase.files import new_name
 from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
@@ -19,12 +19,12 @@ from medphrase.store.catalog import Catalog, current
 from medphrase.store.folder import Folder
 from medphrase.store.layers import IdRange, column
 from medphrase.store.manifest import Manifest
-from medphrase.store.statistics import Phrases, Tallies, aligned
+from medphrase.store.statistics import Phrases, Scores, Tallies, aligned
+from medphrase.store.vocabulary import Concepts
 from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES
-from medphrase_scoring.phrases.variants import variant_key
 from medphrase_scoring.text.words import normalise
 
-_PHRASES_PER_TASK = 20_000
+_ROWS_PER_TASK = 20_000
 
 
 class _Dated(msgspec.Struct):
@@ -62,16 +62,17 @@ def publish(
         changed = [(catalog, id_range, since, keyphrases, encode) for id_range in ranges]
         citations = workers.run("Publishing citations", _changed_citations, changed)
         phrases = phrases.since(since)
-    tallies = Tallies.of(folder, manifest)
-    calls = [
-        (phrases, tallies, id_range, since, manifest.floor, encode) for id_range in phrases.ranges(_PHRASES_PER_TASK)
-    ]
-    engine.load(
-        wanted,
-        citations=_taken_over(citations),
-        phrases=_taken_over(workers.run("Publishing phrases", _phrases, calls)),
-        rebuild=since is None,
-    )
+    tables = phrases, Tallies.of(folder, manifest), Scores.of(folder, manifest)
+    calls = [(*tables, id_range, since, manifest.floor, encode) for id_range in phrases.ranges(_ROWS_PER_TASK)]
+    files: dict[Role, Iterator[Path]] = {
+        "citations": citations,
+        "phrases": workers.run("Publishing phrases", _phrases, calls),
+    }
+    if since is None and wanted.concepts:  # they change only with the snapshot
+        concepts = Concepts.of(folder, manifest)
+        shares = [(concepts, id_range, encode) for id_range in concepts.ranges(_ROWS_PER_TASK)]
+        files["concepts"] = workers.run("Publishing the vocabulary", _concepts, shares)
+    engine.load(wanted, {role: _taken_over(paths) for role, paths in files.items()}, rebuild=since is None)
 
 
 def _common_generation(held: Publication, wanted: Publication, manifest: Manifest) -> int | None:
@@ -129,7 +130,13 @@ def _sources(folder: Folder, citations: pa.Table, keyphrases: dict[int, str]) ->
 
 
 def _phrases(
-    phrases: Phrases, tallies: Tallies, id_range: IdRange, since: int | None, floor: int, encode: Encoder
+    phrases: Phrases,
+    tallies: Tallies,
+    scores: Scores,
+    id_range: IdRange,
+    since: int | None,
+    floor: int,
+    encode: Encoder,
 ) -> Path:
     rows = phrases.between(id_range)
     if since is not None:
@@ -139,9 +146,18 @@ def _phrases(
     rows = rows.filter(is_listed)
     ids = column(rows, "id")
     numbers = [*(column(rows, name) for name in SUMS), *aligned(tallies.find(ids), ids, WORD_TALLIES).values()]
+    scored = scores.find(ids)
+    columns = ids.tolist(), rows["text"].to_pylist(), scored["key"].to_pylist(), scored["quality"].to_pylist()
     listed = (
-        Phrase(normalise(text), text, variant_key(text), text.count(" ") + 1, *counts)
-        for text, *counts in zip(rows["text"].to_pylist(), *(array.tolist() for array in numbers), strict=True)
+        Phrase(normalise(text), text, key, quality, quality_order(quality, identity), text.count(" ") + 1, *counts)
+        for identity, text, key, quality, *counts in zip(*columns, *(array.tolist() for array in numbers), strict=True)
     )
     sources = dict(zip(ids.view(np.int64).tolist(), map(msgspec.json.encode, listed), strict=True))
     return _handed_over(phrases.folder, "phrases", sources, gone, encode)
+
+
+def _concepts(concepts: Concepts, id_range: IdRange, encode: Encoder) -> Path:
+    rows = concepts.between(id_range).to_pylist()
+    sources = {row.pop("id"): row for row in rows}
+    encoded = {identity: msgspec.json.encode(source) for identity, source in sources.items()}
+    return _handed_over(concepts.folder, "concepts", encoded, [], encode)

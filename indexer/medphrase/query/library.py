@@ -1,15 +1,16 @@
 """An open library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
 from medphrase.connection import Place, connect, publication_of
 from medphrase.engines.base import Publication
 from medphrase.query import facets, phrases, search
+from medphrase.query.keys import keys_of
 from medphrase.query.plan import Plan, make_plan
 from medphrase.records import IndexedCitation
-from medphrase.results import Facets, PhraseReport, SearchResult, Status
+from medphrase.results import Facets, ListedPhrase, PhraseReport, SearchResult, Status
 from medphrase.store.manifest import Manifest
 
 
@@ -46,6 +47,7 @@ class Library:
             format=state.format,
             data_date=state.data_date,
             engine=str(self._engine),
+            scoring=state.scoring,
             files=state.files,
             warnings=self._lag(held, manifest),
         )
@@ -75,13 +77,18 @@ class Library:
         return facets.facets(self._engine, self._plan(query, phrases, without_phrases), limit)
 
     def phrase(self, texts: str | Iterable[str]) -> list[PhraseReport]:
-        """Counts, variants and f1 to f11 for each string, in the order given."""
+        """Quality, counts, variants and f1 to f11 for each string, in the order given."""
         held = self._publication()
         folder = self._folder if self._own_manifest(held) else None
         return list(phrases.report(self._engine, held, folder, [texts] if isinstance(texts, str) else list(texts)))
 
+    def phrases(self, *, min_quality: float = 0, limit: int | None = 20) -> Iterator[ListedPhrase]:
+        """The side index's phrases, best first. With `limit=None`, all of them."""
+        self._check()
+        return phrases.best_first(self._engine, min_quality, limit)
+
     def _plan(self, query: str, required: Sequence[str], excluded: Sequence[str]) -> Plan:
-        plan = make_plan(query, required, excluded)
+        plan = make_plan(query, lambda texts: keys_of(self._engine, self._publication(), texts), required, excluded)
         return replace(plan, warnings=plan.warnings + self._check())
 
     def _check(self) -> tuple[str, ...]:

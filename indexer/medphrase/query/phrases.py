@@ -1,71 +1,134 @@
-"""What is known of a string."""
+"""What is known of a string, and the list of phrases."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from math import ceil, isnan
 
-from medphrase.engines.base import Engine, Phrase, Publication
-from medphrase.results import PhraseReport, Variant
+from medphrase.engines.base import Engine, Phrase, Publication, quality_order
+from medphrase.errors import UsageError
+from medphrase.query.keys import keys_of
+from medphrase.results import ListedPhrase, PhraseReport, Variant
 from medphrase.store.folder import Folder
+from medphrase.store.manifest import Manifest
 from medphrase_scoring.phrases.features import Counts, Words, features, parts
-from medphrase_scoring.phrases.variants import variant_key
 
 _NO_FEATURES: dict[str, float | None] = {f"f{number}": None for number in range(1, 12)}
+_COUNTS = [field.name for field in fields(Counts)]
+_PAGE = 5000
+_STRINGS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class _Facts:
+    counts: dict[Words, Counts]
+    total_words: int
+    qualities: dict[Words, float]
 
 
 def variants_by_key(engine: Engine, keys: Sequence[str]) -> dict[str, list[Phrase]]:
-    """The side index's phrases with each key, the most cited first."""
+    """The side index's phrases with each key. The first, which scores best, is the label."""
     groups: dict[str, list[Phrase]] = {}
-    for phrase in sorted(engine.phrases("key", keys), key=lambda phrase: (-phrase.citations, phrase.text)):
+    for phrase in sorted(engine.phrases("key", keys), key=lambda each: (-each.quality, -each.citations, each.text)):
         groups.setdefault(phrase.key, []).append(phrase)
     return groups
+
+
+def best_first(engine: Engine, min_quality: float, limit: int | None) -> Iterator[ListedPhrase]:
+    if not 0 <= min_quality <= 1 or (limit or 0) < 0:
+        raise UsageError("A quality is from 0 to 1, and a limit is 0 or more.")
+    return _pages(
+        engine, range(quality_order(ceil(round(min_quality * 10_000, 6)) / 10_000), quality_order(1.0001)), limit
+    )
+
+
+def _pages(engine: Engine, orders: range, limit: int | None) -> Iterator[ListedPhrase]:
+    while orders and limit != 0 and (page := engine.best_phrases(orders, min(limit or _PAGE, _PAGE))):
+        for each in page:
+            yield ListedPhrase(
+                text=each.written,
+                key=each.key,
+                quality=each.quality,
+                occurrences=each.occurrences,
+                citations=each.citations,
+            )
+        orders, limit = range(orders.start, page[-1].quality_order), limit and limit - len(page)
 
 
 def report(
     engine: Engine, publication: Publication, folder: Folder | None, texts: Sequence[str]
 ) -> Iterator[PhraseReport]:
     """With the library's folder every string has its counts. Without it, only those of the side index do."""
-    from medphrase_scoring.phrases.candidates import MAX_WORDS, split_phrases
+    for start in range(0, len(texts), _STRINGS_AT_ONCE):
+        yield from _report(engine, publication, folder, texts[start : start + _STRINGS_AT_ONCE])
 
-    candidates = [tuple(words or ()) for words in split_phrases(texts)]
-    needed = {part for words in candidates if words for part in parts(words)}
-    counts, total_words = _from_folder(folder, needed) if folder else _from_side_index(engine, publication, needed)
-    keys = [variant_key(text) for text in texts]
+
+def _report(
+    engine: Engine, publication: Publication, folder: Folder | None, texts: Sequence[str]
+) -> Iterator[PhraseReport]:
+    from medphrase_scoring.phrases.candidates import MAX_WORDS, are_candidates, split_phrases
+
+    split = [tuple(words) if len(words) <= MAX_WORDS else () for words in split_phrases(texts)]
+    strings = set(split) - {()}
+    facts = _from_folder(folder, strings) if folder else _from_side_index(engine, publication, strings)
+    keys = keys_of(engine, publication, texts)
     groups = variants_by_key(engine, sorted(set(keys)))
-    for text, key, words in zip(texts, keys, candidates, strict=True):
-        variants, is_known = groups.get(key, []), bool(words) and parts(words) <= counts.keys()
+    for text, key, words, is_candidate in zip(texts, keys, split, are_candidates(texts), strict=True):
+        variants, own = groups.get(key, []), facts.counts.get(words)
+        counts = own if own and (is_candidate or own.occurrences) else None
+        listed = (each.quality for each in variants if each.text == " ".join(words))
         why_not = (
             f"The side index lists phrases of {publication.floor} or more citations. The library's folder has the rest."
-            if words
-            else f"Only strings of up to {MAX_WORDS} words with no stop word or punctuation are counted."
+            if is_candidate
+            else f"This string is not counted. A phrase has up to {MAX_WORDS} words, no punctuation, and no stop word "
+            "but one link, such as `of` or `and`, inside it."
         )
         yield PhraseReport(
             text=text,
             key=key,
-            quality=None,
-            occurrences=counts[words].occurrences if is_known else None,
-            citations=counts[words].citations if is_known else None,
+            quality=next(listed, facts.qualities.get(words)),
+            occurrences=counts.occurrences if counts else None,
+            citations=counts.citations if counts else None,
             label=variants[0].written if variants else text,
-            variants=tuple(Variant(variant.written, None) for variant in variants),
-            features=features(words, counts, total_words) if is_known else dict(_NO_FEATURES),
-            warnings=() if is_known else (why_not,),
+            variants=tuple(Variant(each.written, each.quality) for each in variants),
+            features=features(words, facts.counts, facts.total_words) if counts else dict(_NO_FEATURES),
+            warnings=() if counts else (why_not,),
         )
 
 
-def _from_folder(folder: Folder, strings: set[Words]) -> tuple[dict[Words, Counts], int]:
+def _from_folder(folder: Folder, strings: set[Words]) -> _Facts:
     from medphrase.store.layers import MissingData
-    from medphrase.store.statistics import exact_counts
 
     while True:
         manifest = folder.read_manifest()
         try:
-            return exact_counts(folder, manifest, strings), manifest.total_words
+            return _read(folder, manifest, list(strings))
         except MissingData:
-            if folder.read_manifest().history == manifest.history:  # not merely merged by a writer just now
+            if folder.read_manifest() == manifest:  # not merely replaced by a writer just now
                 raise
 
 
-def _from_side_index(engine: Engine, publication: Publication, strings: set[Words]) -> tuple[dict[Words, Counts], int]:
-    found = engine.phrases("text", sorted(" ".join(words) for words in strings))
-    names = [field.name for field in fields(Counts)]
-    counts = {tuple(phrase.text.split(" ")): Counts(*(getattr(phrase, name) for name in names)) for phrase in found}
-    return counts, publication.total_words
+def _read(folder: Folder, manifest: Manifest, strings: list[Words]) -> _Facts:
+    from medphrase.store import kept, statistics
+    from medphrase_scoring.phrases.strings import Strings
+    from medphrase_scoring.quality.evidence import Evidence
+    from medphrase_scoring.quality.models import score
+
+    library, snapshot = statistics.Counts.of(folder, manifest), manifest.snapshot
+    needed = list({part for words in strings for part in parts(words)})
+    ids = Strings(list(map(" ".join, needed))).id
+    order = ids.argsort()
+    values = library.look_up(ids[order])
+    rows = zip(order.tolist(), *(values[name].tolist() for name in _COUNTS), strict=True)
+    evidence = Evidence(list(map(" ".join, strings)), library.statistics(snapshot.has_background))
+    qualities = zip(strings, score(kept.read_model(folder, snapshot), evidence).tolist(), strict=True)
+    return _Facts(
+        {needed[place]: Counts(*row) for place, *row in rows},
+        manifest.total_words,
+        {words: quality for words, quality in qualities if not isnan(quality)},
+    )
+
+
+def _from_side_index(engine: Engine, publication: Publication, strings: set[Words]) -> _Facts:
+    found = engine.phrases("text", sorted({" ".join(part) for words in strings for part in parts(words)}))
+    counts = {tuple(each.text.split(" ")): Counts(*(getattr(each, name) for name in _COUNTS)) for each in found}
+    return _Facts(counts, publication.total_words, {})

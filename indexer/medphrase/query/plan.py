@@ -8,9 +8,10 @@ from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, 
 from medphrase.errors import QueryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import tags
+from medphrase.query.keys import Keys
 from medphrase.query.syntax import QUOTES, parse
 from medphrase.query.tree import Node, Term, combine
-from medphrase_scoring.phrases.variants import variant_key
+from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words
 
 _MAX_RANKING_WORDS = 24
@@ -29,36 +30,38 @@ class Plan:
     warnings: tuple[str, ...]
 
 
-def make_plan(query: str, phrases: Sequence[str] = (), without_phrases: Sequence[str] = ()) -> Plan:
+def make_plan(query: str, keys: Keys, phrases: Sequence[str] = (), without_phrases: Sequence[str] = ()) -> Plan:
     tree, warnings = parse(query)
     for operator, texts in (("AND", phrases), ("NOT", without_phrases)):
         for text in [texts] if isinstance(texts, str) else texts:
-            if not variant_key(text):
+            if not any(forms(text)):
                 raise UsageError(f"The phrase {text!r} has no word in it. Choose one that `facets` shows.")
             tree = combine(operator, [tree, Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), "kp", True)])
-    clause = _Translator().clause(tree)
-    wanted = (term for term in _wanted_terms(tree) if term.tag != "pmid" and not _link_type(term))
+    texts = [term.text for term in _terms(tree) if term.tag == "kp"]
+    clause = _Translator(dict(zip(texts, keys(texts) if texts else [], strict=True))).clause(tree)
+    wanted = (term for term in _terms(tree, only_wanted=True) if term.tag != "pmid" and not _link_type(term))
     words = dict.fromkeys(word for term in wanted for word in _words(term))
     return Plan(clause, tuple(words)[:_MAX_RANKING_WORDS], str(tree), tuple(warnings))
 
 
-def _wanted_terms(node: Node) -> Iterator[Term]:
+def _terms(node: Node, only_wanted: bool = False) -> Iterator[Term]:
     if isinstance(node, Term):
         yield node
     else:
-        for operand in node.operands[:1] if node.operator == "NOT" else node.operands:
-            yield from _wanted_terms(operand)
+        for operand in node.operands[:1] if only_wanted and node.operator == "NOT" else node.operands:
+            yield from _terms(operand, only_wanted)
 
 
 class _Translator:
     """Counts searches as it goes, so that a query is refused at the term that is one too many."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: dict[str, str]) -> None:
+        self._keys = keys
         self._searches = 0
 
     def clause(self, node: Node) -> Clause:
         if isinstance(node, Term):
-            clause = _term_clause(node)
+            clause = _term_clause(node, self._keys)
             self._searches += len(clause.fields) if isinstance(clause, Words) else 1
             if self._searches > MAX_CLAUSES:
                 raise QueryError(
@@ -82,14 +85,14 @@ def _with_pmids_together(operands: Sequence[Node]) -> list[Node]:
     return [*others, replace(pmids[0], text=" ".join(term.text for term in pmids))] if pmids else others
 
 
-def _term_clause(node: Term) -> Clause:
+def _term_clause(node: Term, keys: dict[str, str]) -> Clause:
     if _is_bare(node) and node.text == "*":
         return Everything()
     _refuse_the_unsupported(node)
     if kind := _link_type(node):
         return Values("links.type", (kind,))
     if node.tag == "kp":
-        return Values("keyphrases.key", (variant_key(node.text),))
+        return Values("keyphrases.key", (keys[node.text],))
     if node.tag == "pmid":
         return Values("pmid", tuple(_pmid(text, node) for text in re.findall(r"[^\s,;]+", node.text)))
     untagged = tags.UNTAGGED_QUOTED if node.is_quoted or _FALSE_PLURAL.fullmatch(node.text) else tags.UNTAGGED

@@ -21,8 +21,19 @@ from medphrase.store.manifest import FORMAT, Manifest, Target
 
 _MANIFEST = "library.json"
 _LEFT_BY_A_FALSE_START = {"lock", "lock.holder", f"{_MANIFEST}.draft", "lost+found", ".DS_Store"}
-_DATA_FILE = re.compile(r"[0-9a-f]{16}\.(?:arrow|parquet)")
-_DATA_FOLDERS = ("citations", "keyphrases", "catalog", "sums", "tallies", "phrases")
+_DATA_FILE = re.compile(r"[0-9a-f]{16}\.(?:arrow|parquet|json|terms\.parquet|trees\.parquet)")
+_DATA_FOLDERS = (
+    "citations",
+    "keyphrases",
+    "kept",
+    "catalog",
+    "sums",
+    "tallies",
+    "phrases",
+    "scores",
+    "concepts",
+    "forms",
+)
 
 
 class _Header(msgspec.Struct):
@@ -47,6 +58,9 @@ class Folder:
 
     def keyphrases_path(self, name: str) -> Path:
         return self.path / "keyphrases" / f"{name}.parquet"
+
+    def kept_path(self, name: str, suffix: str) -> Path:
+        return self.path / "kept" / f"{name}.{suffix}"
 
     def read_manifest(self) -> Manifest:
         path = self.path / _MANIFEST
@@ -107,12 +121,10 @@ class Folder:
 
     def sweep(self) -> None:
         """Remove the data files that the committed manifest does not name. No task may be running."""
-        manifest = self.read_manifest()
-        named = {f"{part:016x}" for part in manifest.parts} | {part.keyphrases for part in manifest.parts.values()}
-        named |= {segment.name for layers in manifest.tables.values() for layer in layers for segment in layer.segments}
+        named = self.read_manifest().data_names()
         for name in _DATA_FOLDERS:
             for path in (self.path / name).iterdir():
-                if _DATA_FILE.fullmatch(path.name) and path.stem not in named:
+                if _DATA_FILE.fullmatch(path.name) and path.name.partition(".")[0] not in named:
                     with suppress(PermissionError):  # Windows, while a reader has it open
                         path.unlink()
         shutil.rmtree(self.path / "scratch", ignore_errors=True)

@@ -44,6 +44,11 @@ def column(rows: pa.Table, name: str) -> Array:
     return values
 
 
+def _narrowest(counts: Array) -> Array:
+    low, high = int(counts.min(initial=0)), int(counts.max(initial=0))
+    return counts.astype(bool if low >= 0 and high <= 1 else np.min_scalar_type(min(low, -high - 1)))
+
+
 @dataclass(frozen=True)
 class LayeredTable:
     name: ClassVar[str]
@@ -113,6 +118,9 @@ class LayeredTable:
 
     def write(self, rows: pa.Table) -> list[Segment]:
         """Store rows that are sorted by id. They count once a committed layer lists the segments."""
+        return self._write(rows)
+
+    def _write(self, rows: pa.Table) -> list[Segment]:
         if not len(rows):
             return []
         ids = rows["id"]
@@ -122,6 +130,15 @@ class LayeredTable:
         if self.is_durable:
             flush(self._path(segment))
         return [segment]
+
+    def write_narrow(self, rows: pa.Table, counts: Sequence[str], size: Array) -> list[Segment]:
+        """Store rows of like `size` together, so that the counts of rare strings take a bit or a byte each."""
+        segments = []
+        for tier in (size <= 1, (size > 1) & (size < 128), size >= 128):
+            alike = rows.filter(tier)
+            narrow = {name: _narrowest(column(alike, name)) for name in counts}
+            segments += self._write(pa.table({name: narrow.get(name, alike[name]) for name in rows.column_names}))
+        return segments
 
     def _gather(self, id_range: IdRange, pick: Callable[[pa.RecordBatch, Ids], pa.RecordBatch]) -> pa.Table:
         low, high = id_range

@@ -1,10 +1,12 @@
 """library.json: the ledger, and the list of the files that make up the library."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from msgspec import Struct, field, structs
 
 from medphrase.files import new_name
+from medphrase_scoring.phrases.variants import Rule
 
 FORMAT = 1
 UNKNOWN_EDITION = 0
@@ -43,12 +45,35 @@ class Layer(Struct, frozen=True):
     segments: list[Segment]
 
 
+class Kept(Struct, frozen=True):
+    """A user's vocabulary or model, as the library keeps it in `kept/`."""
+
+    name: str  # of the file that was given
+    digest: str  # of its content, and the name that it is kept under
+
+
+Method = Literal["default", "paper"]
+
+
+class Settings(Struct, frozen=True):
+    """What `index` was last told."""
+
+    vocabularies: tuple[Kept, ...] = ()
+    variants: Rule = "careful"
+    quality: Method | Kept = "default"  # the method to learn a model by, or a model
+
+
 class Snapshot(Struct, frozen=True):
-    """When every citation's keyphrases were last scored together."""
+    """When the model was last learned, and all phrases and keyphrases were scored together."""
 
     name: str = ""
     citations: int = 0
     floor: int = 0
+    settings: Settings = Settings()
+    model: str = ""  # its name in `kept/`; "" for the shipped one
+    known_phrases: int = 0  # how many it was learned from, if it was learned here
+    has_background: bool = False
+    concepts: int = 0
 
 
 class Target(Struct, frozen=True):
@@ -69,7 +94,9 @@ class Manifest(Struct, kw_only=True):
     total_words: int = 0
     floor: int = 1  # how many citations a phrase needs to be in the side index. It only rises
     phrases_by_floor: dict[int, int] = {}
+    settings: Settings = Settings()
     snapshot: Snapshot = Snapshot()
+    scored_generation: int = -1  # phrases that changed after it await their scores
     files: list[LoadedFile] = []
     parts: dict[int, Part] = {}
     tables: dict[str, list[Layer]] = {}
@@ -81,6 +108,17 @@ class Manifest(Struct, kw_only=True):
     @property
     def generation(self) -> int:
         return len(self.history) - 1
+
+    def data_names(self) -> set[str]:
+        """Of the files that are in use, without their suffixes."""
+        kept = [each for used in (self.settings, self.snapshot.settings) for each in (*used.vocabularies, used.quality)]
+        return {
+            *(f"{part:016x}" for part in self.parts),
+            *(part.keyphrases for part in self.parts.values()),
+            *(segment.name for layers in self.tables.values() for layer in layers for segment in layer.segments),
+            *(each.digest for each in kept if isinstance(each, Kept)),
+            self.snapshot.model,
+        }
 
     def use_parts(self, changes: Mapping[int, int]) -> None:
         """A part is dropped with its last live row."""

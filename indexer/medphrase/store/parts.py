@@ -24,7 +24,18 @@ class _Text(msgspec.Struct):
     abstract_labels: tuple[str, ...] = ()
 
 
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _Indexed(_Text):
+    mesh: tuple[_Named, ...] = ()
+    substances: tuple[_Named, ...] = ()
+    supplementary_concepts: tuple[str, ...] = ()
+
+
 _text_decoder = msgspec.json.Decoder(_Text)
+_indexed_decoder = msgspec.json.Decoder(_Indexed)
 
 
 def write_citations(folder: Folder, pmids: Sequence[int], citations: Sequence[bytes]) -> int:
@@ -55,6 +66,13 @@ def read_keyphrases(folder: Folder, name: str, rows: Array) -> list[bytes]:
 def read_passages(folder: Folder, part: int, rows: Array | None = None) -> list[list[str]]:
     texts = map(_text_decoder.decode, read_citations(folder, part, rows))
     return [prose.passages(text.title, text.abstract, text.abstract_labels) for text in texts]
+
+
+def read_passages_and_headings(folder: Folder, part: int, rows: Array) -> tuple[list[list[str]], set[str]]:
+    citations = list(map(_indexed_decoder.decode, read_citations(folder, part, rows)))
+    headings = {each.name for citation in citations for each in citation.mesh + citation.substances}
+    headings.update(*(citation.supplementary_concepts for citation in citations))
+    return [prose.passages(each.title, each.abstract, each.abstract_labels) for each in citations], headings
 
 
 def by_part(citations: pa.Table) -> Iterator[tuple[int, pa.Table]]:

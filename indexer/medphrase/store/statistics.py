@@ -1,6 +1,8 @@
 """The tables of phrase statistics."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +11,9 @@ from medphrase.store.folder import Folder
 from medphrase.store.layers import LayeredTable, column
 from medphrase.store.manifest import Manifest, Segment
 from medphrase_scoring.arrays import Array, Groups, Ids, places_of
-from medphrase_scoring.phrases.candidates import phrase_id
-from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES, Counts, Words
+from medphrase_scoring.phrases.counts import ALL_SUMS, TALLIES
+from medphrase_scoring.phrases.features import SUMS
+from medphrase_scoring.quality.evidence import Statistics, with_background
 
 # From so many citations in a library, a phrase needs so many to be in the side index.
 FLOORS = {0: 1, 250: 2, 10_000: 3, 100_000: 4, 1_000_000: 6, 10_000_000: 10}
@@ -39,51 +42,83 @@ class _Additive(LayeredTable):
         return pa.table({"id": strings.keys, **sums})
 
     def write(self, rows: pa.Table) -> list[Segment]:
-        # Rows of zeros are left out. Nearly all others are of rare strings, and take a byte for each count.
-        names = rows.column_names[1:]
-        largest = np.max([np.abs(column(rows, name)) for name in names], axis=0)
-        narrow = pa.schema({"id": pa.uint64()} | dict.fromkeys(names, pa.int8()))
-        small, large = rows.filter((largest > 0) & (largest < 128)), rows.filter(largest >= 128)
-        return super().write(small.cast(narrow)) + super().write(large)
+        """Rows of zeros are left out."""
+        sizes = {name: np.abs(column(rows, name)) for name in rows.column_names[1:]}
+        is_something = reduce(np.maximum, sizes.values()) > 0
+        # Even a string that is seen once may have its parts all over its citation.
+        size = reduce(np.maximum, (values for name, values in sizes.items() if name not in ("f2", "f3")))
+        return self.write_narrow(rows.filter(is_something), list(sizes), size[is_something])
 
 
 class Sums(_Additive):
     """Every candidate string, those seen once too."""
 
     name = "sums"
-    schema = pa.schema({"id": pa.uint64()} | dict.fromkeys(SUMS, pa.int64()))
+    schema = pa.schema({"id": pa.uint64()} | dict.fromkeys(ALL_SUMS, pa.int64()))
 
 
 class Tallies(_Additive):
-    """For each word, how many distinct strings it begins and ends."""
+    """For each word, how many distinct strings it begins and ends. For each string, how its extensions repeat."""
 
     name = "tallies"
-    schema = pa.schema({"id": pa.uint64()} | dict.fromkeys(WORD_TALLIES, pa.int64()))
+    schema = pa.schema({"id": pa.uint64()} | dict.fromkeys(TALLIES, pa.int64()))
 
 
-class Phrases(LayeredTable):
-    """The strings that have reached the floor, with their text and totals: small enough to stay in the page cache.
-
-    The newest row stands. One that has fallen under the floor stays, so that engines learn to drop it.
-    """
-
-    name = "phrases"
-    schema = pa.schema(
-        {"id": pa.uint64(), "text": pa.large_string(), "votes": pa.int64(), "generation": pa.int32()}
-        | dict.fromkeys(SUMS, pa.int64())
-    )
-
+class _NewestStands(LayeredTable):
     @staticmethod
     def reduce(rows: pa.Table) -> pa.Table:
         return rows.take(Groups(column(rows, "id")).best_rows(column(rows, "generation")))
 
 
-def exact_counts(folder: Folder, manifest: Manifest, strings: Iterable[Words]) -> dict[Words, Counts]:
-    by_id = dict(sorted((phrase_id(words), words) for words in strings))
-    ids = np.array(list(by_id), np.uint64)
-    values = aligned(Sums.of(folder, manifest).find(ids), ids, SUMS)
-    values |= aligned(Tallies.of(folder, manifest).find(ids), ids, WORD_TALLIES)
-    return {
-        words: Counts(**{name: int(array[place]) for name, array in values.items()})
-        for place, words in enumerate(by_id.values())
-    }
+class Phrases(_NewestStands):
+    """The strings that have reached the floor, with their text and totals: small enough to stay in the page cache.
+
+    One that has fallen under the floor stays, so that engines learn to drop it.
+    """
+
+    name = "phrases"
+    schema = pa.schema(
+        {
+            "id": pa.uint64(),
+            "text": pa.large_string(),
+            "votes": pa.int64(),
+            "tags": pa.uint64(),
+            "generation": pa.int32(),
+        }
+        | dict.fromkeys(SUMS, pa.int64())
+    )
+
+
+class Scores(_NewestStands):
+    """The snapshot's word on each string of `Phrases`."""
+
+    name = "scores"
+    schema = pa.schema(
+        {
+            "id": pa.uint64(),
+            "key": pa.large_string(),
+            "quality": pa.float64(),
+            "citations": pa.int64(),  # when it was scored
+            "generation": pa.int32(),
+        }
+    )
+
+
+@dataclass(frozen=True)
+class Counts:
+    """All that is counted of any string. It is small enough to hand to a worker."""
+
+    sums: Sums
+    tallies: Tallies
+    total_words: int
+
+    @classmethod
+    def of(cls, folder: Folder, manifest: Manifest) -> "Counts":
+        return cls(Sums.of(folder, manifest), Tallies.of(folder, manifest), manifest.total_words)
+
+    def look_up(self, ids: Ids) -> dict[str, Array]:
+        return aligned(self.sums.find(ids), ids, ALL_SUMS) | aligned(self.tallies.find(ids), ids, TALLIES)
+
+    def statistics(self, has_background: bool) -> Statistics:
+        own = Statistics(self.look_up, self.total_words)
+        return with_background(own) if has_background else own

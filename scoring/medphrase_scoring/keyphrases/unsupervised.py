@@ -10,12 +10,12 @@ import numpy as np
 from medphrase_scoring.arrays import Array, Groups, Ids, chain, places_of
 from medphrase_scoring.keyphrases.edges import fit
 from medphrase_scoring.phrases.candidates import MAX_WORDS, Candidates
-from medphrase_scoring.phrases.variants import variant_key
+from medphrase_scoring.phrases.variants import forms
 
 LookUp = Callable[[Ids], dict[str, Array]]
 """From sorted ids to the library's sums for each; zeros for a string that is too rare to be listed."""
 
-Ranked = tuple[str, str, float]  # text, key, score
+Ranked = tuple[str, float]  # text, score
 _Identify = Callable[[Array, Array], Ids]  # from spans of tokens to ids that a document's near-duplicates share
 
 MAX_KEYPHRASES = 10
@@ -46,14 +46,10 @@ _WORD = np.dtype(
 )
 
 
-def _stem(piece: str) -> int:
-    return hash(piece[:-3] + "y" if piece.endswith("ies") else piece.removesuffix("s") if len(piece) > 3 else piece)
-
-
 @lru_cache(maxsize=1 << 18)
 def _describe(word: str) -> bytes:
     # Stems add up, so that `T-cells` and `T cell` come to the same.
-    stem = sum(map(_stem, variant_key(word).split())) % 2**64
+    stem = sum(map(hash, forms(word)[1].split())) % 2**64
     is_acronym = not word[1:].islower() and sum(map(str.isupper, word)) > 1
     return struct.pack("<Qfff???", stem, *fit(word), word == "(", word in "/^-–)]", is_acronym)
 
@@ -80,7 +76,7 @@ def rank(candidates: Candidates, look_up: LookUp, citations: int) -> list[list[R
     scores = np.maximum(np.round(merit[best] / (merit[best] + _HALF_SCORE), 4), 0.0001)
     spans = zip(tokens.start[start[best]].tolist(), tokens.end[end[best] - 1].tolist(), strict=True)
     texts = [tokens.text[begin:finish] for begin, finish in spans]
-    chosen = list(zip(texts, map(variant_key, texts), scores.tolist(), strict=True))
+    chosen = list(zip(texts, scores.tolist(), strict=True))
     bounds = np.searchsorted(document[best], np.arange(tokens.documents + 1)).tolist()
     return [chosen[first:last] for first, last in pairwise(bounds)]
 
@@ -127,13 +123,13 @@ def _merits(candidates: Candidates, words: dict[str, Array], identify: _Identify
     """The row of the most readable occurrence of each phrase in each document, and the phrase's merit there."""
     tokens = candidates.tokens
     shape = _shapes(candidates, words)
-    rows = np.flatnonzero((shape > _HOPELESS) | tokens.in_title[candidates.start])
+    rows = np.flatnonzero((shape > _HOPELESS) | (shape > 0) & tokens.in_title[candidates.start])
     start, end = candidates.start[rows], candidates.start[rows] + candidates.length[rows]
 
     phrases = Groups(identify(start, end))
     stress = phrases.sum(np.round(100 * _stress(candidates, words, start, end)).astype(np.int64)) / 100
     in_brackets = words["bracket"][start - 1] & words["acronym"][start] & (end == start + 1)
-    best = rows[phrases.best_rows(candidates.in_plain_case[rows] * 2 + ~tokens.in_title[start])]
+    best = rows[phrases.best_rows(candidates.roles.in_plain_case[start] * 2 + ~tokens.in_title[start])]
 
     document_start = np.searchsorted(tokens.document[1:], np.arange(tokens.documents)) + 1
     first = start[phrases.first_rows()]

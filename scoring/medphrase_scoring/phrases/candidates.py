@@ -1,30 +1,22 @@
-"""The paper's candidate strings (section 2.1): every run of words with no stop word or punctuation in it.
+"""Candidate strings: the paper's (section 2.1), and those that it gives up.
 
-Single words are found too, since f6 to f9 need their totals.
+The paper takes every run of words with no stop word or punctuation in it. Here single words are found too, and two
+runs may be joined by a link such as `of`, `and` or `of the`.
 """
 
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from medphrase_scoring.arrays import Array, Ids, chain, digest
+from medphrase_scoring.arrays import Array, Ids, chain, spans
+from medphrase_scoring.phrases.roles import Roles, find_roles
 from medphrase_scoring.text.tokens import BREAK, Tokens, tokenise
-from medphrase_scoring.text.words import is_content, normalise
+from medphrase_scoring.text.words import normalise
 
 MAX_WORDS = 6
-
-_WORD = np.dtype([("id", "<u8"), ("form", "<u8"), ("content", "?"), ("opens_sentence", "?")])
-
-
-@lru_cache(maxsize=1 << 18)
-def _describe(word: str) -> bytes:
-    normal = normalise(word)
-    identity = digest(normal.encode())
-    form = identity if word == normal else digest(word.encode())
-    return struct.pack("<QQ??", identity, form, is_content(normal), word in (BREAK, ".", "?", "!", ":"))
 
 
 @dataclass(frozen=True)
@@ -32,47 +24,74 @@ class Candidates:
     """One row for each occurrence of a candidate string, ordered by length, then by place."""
 
     tokens: Tokens
-    word_id: Ids  # for each token
-    is_content: Array  # for each token
+    roles: Roles
     start: Array  # the first token
     length: Array
     id: Ids  # of the normalised string
     form: Ids  # of the string as written
-    prefix: Array  # the row of w1..wn-1. That of w2..wn is the next one. For a single word, its own row
-    in_plain_case: Array  # neither in a title nor at the start of a sentence, where capitals mean little
+    is_linked: Array
+    prefix: Array  # the row of w1..wn-1, less a link at its end. Where that is no candidate, its own row
+    suffix: Array  # likewise, of w2..wn
+
+    def texts(self, rows: Array) -> pa.Array:
+        """As written, with one space between words."""
+        lengths = self.length[rows]
+        words = pa.array(self.tokens.words, pa.string()).take(self.tokens.word[spans(self.start[rows], lengths)])
+        return pc.binary_join(pa.ListArray.from_arrays(np.append(0, np.cumsum(lengths)).astype(np.int32), words), " ")
 
 
 def find_candidates(tokens: Tokens) -> Candidates:
-    words = tokens.per_word(_describe, _WORD)
-    start = np.flatnonzero(words["content"])
-    levels = [(start, words["id"][start], words["form"][start], np.arange(len(start)))]
-    rows_before = 0
-    for length in range(2, MAX_WORDS + 1):
-        start, ids, forms, _ = levels[-1]
-        grows = np.flatnonzero(words["content"][start + length - 1])
-        last = start[grows] + length - 1
-        longer = chain(ids[grows], words["id"][last]), chain(forms[grows], words["form"][last])
-        levels.append((start[grows], *longer, rows_before + grows))
-        rows_before += len(start)
-    start, ids, forms, prefix = map(np.concatenate, zip(*levels, strict=True))
-    lengths = np.repeat(np.arange(1, MAX_WORDS + 1), [len(level[0]) for level in levels])
-    in_plain_case = ~(tokens.in_title[start] | words["opens_sentence"][start - 1])
-    return Candidates(tokens, words["id"], words["content"], start, lengths, ids, forms, prefix, in_plain_case)
+    roles = find_roles(tokens)
+    start = np.flatnonzero(roles.can_open)
+    ids, forms, linked = roles.id[start], roles.form[start], roles.is_link[start]
+    levels = []
+    for length in range(1, MAX_WORDS + 1):
+        is_whole = roles.is_content[start + length - 1]
+        levels.append([values[is_whole] for values in (start, np.full(len(start), length), ids, forms, linked)])
+        following = start + length
+        can_link = roles.is_link[following] & ~linked | roles.extends_link[following]
+        grows = np.flatnonzero(roles.is_content[following] | can_link)
+        start, following = start[grows], following[grows]
+        ids, forms = chain(ids[grows], roles.id[following]), chain(forms[grows], roles.form[following])
+        linked = linked[grows] | roles.is_link[following]
+    start, lengths, ids, forms, linked = map(np.concatenate, zip(*levels, strict=True))
+    return Candidates(tokens, roles, start, lengths, ids, forms, linked, *_parts(roles, start, lengths))
 
 
-def split_phrases(texts: Sequence[str]) -> list[list[str] | None]:
-    """Each text's normalised words, or None where the text as a whole is not a candidate."""
-    tokens = tokenise([[text.replace(BREAK, ".")] for text in texts])
+def _parts(roles: Roles, start: Array, length: Array) -> tuple[Array, Array]:
+    own = np.arange(len(start), dtype=np.int32)
+    row_at = np.full((MAX_WORDS + 1, len(roles.id)), -1, np.int32)
+    row_at[length, start] = own
+
+    def row(first: Array, words: Array) -> Array:
+        found = row_at.take(np.maximum(words, 0) * len(roles.id) + first, mode="clip")
+        return np.where(found < 0, own, found)
+
+    to_next = 1 + np.roll(roles.is_link, -1) + np.roll(roles.extends_link, -2)
+    to_previous = 1 + np.roll(roles.is_link, 1) + 2 * np.roll(roles.extends_link, 1)
+    skipped = to_next[start]
+    return row(start, length - to_previous[start + length - 1]), row(start + skipped, length - skipped)
+
+
+def split_phrases(texts: Sequence[str]) -> list[list[str]]:
+    """Each text's normalised tokens."""
+    tokens = _tokenise_each(texts)
+    normal = list(map(normalise, tokens.words))
     split: list[list[str]] = [[] for _ in texts]
     for word, document in zip(tokens.word.tolist(), tokens.document.tolist(), strict=True):
-        if tokens.words[word] != BREAK:
-            split[document].append(normalise(tokens.words[word]))
-    return [words if 0 < len(words) <= MAX_WORDS and all(map(is_content, words)) else None for words in split]
+        if normal[word] != BREAK:
+            split[document].append(normal[word])
+    return split
 
 
-def phrase_id(words: Sequence[str]) -> int:
-    """The id that `find_candidates` gives to these normalised words."""
-    identity, *rest = (np.array([digest(word.encode())], np.uint64) for word in words)
-    for word in rest:
-        identity = chain(identity, word)
-    return int(identity[0])
+def are_candidates(texts: Sequence[str]) -> Array:
+    """For each text, whether the whole of it is a candidate."""
+    found = find_candidates(tokens := _tokenise_each(texts))
+    sizes = np.bincount(tokens.document[1:], minlength=len(texts)) - 1
+    document = tokens.document[found.start]
+    return np.isin(np.arange(len(texts)), document[found.length == sizes[document]])
+
+
+def _tokenise_each(texts: Sequence[str]) -> Tokens:
+    """The space keeps the apostrophe of `Graves'` in its word, as it is in running text."""
+    return tokenise([[text.replace(BREAK, ".") + " "] for text in texts])

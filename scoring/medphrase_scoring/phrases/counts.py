@@ -2,11 +2,18 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from medphrase_scoring.arrays import Array, Groups, chain, spans
+from medphrase_scoring.arrays import Array, Groups, chain
 from medphrase_scoring.phrases.candidates import Candidates
-from medphrase_scoring.phrases.features import SUMS
+from medphrase_scoring.phrases.contexts import CONTEXTS, TAG_BITS, TAG_PLACES, draw_lots, find_contexts, sample_tags
+from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES
+from medphrase_scoring.text.tagger import Tagged
+
+ALL_SUMS = (*SUMS, *CONTEXTS)
+# Among the strings that extend this one by a word to the left, or to the right: the sum of n(n - 1) over their
+# occurrences n. It is high where the same word always comes, as `magnetic` does before `resonance imaging`.
+REPEATS = ("left_repeats", "right_repeats")
+TALLIES = (*WORD_TALLIES, *REPEATS)
 
 COUNTS = pa.schema(
     {
@@ -14,55 +21,58 @@ COUNTS = pa.schema(
         "form": pa.uint64(),
         "text": pa.string(),
         "votes": pa.int32(),  # the evidence that `text` is how the string is usually written
+        "tags": pa.uint64(),  # in one sentence, under that sentence's lot: the highest value is a fair draw
         "words": pa.int8(),
-        "first_word": pa.uint64(),  # ids, for f10 and f11
+        "is_linked": pa.bool_(),
+        # The ids of the strings whose tallies this one adds to.
+        "first_word": pa.uint64(),
         "last_word": pa.uint64(),
+        "prefix": pa.uint64(),
+        "suffix": pa.uint64(),
     }
-    | dict.fromkeys(SUMS, pa.int32())
+    | dict.fromkeys(ALL_SUMS, pa.int32())
 )
 _PLAIN_CASE_VOTE = 8
+_LOT = np.uint64(2**64 - 2 ** (TAG_BITS * TAG_PLACES))
 
 
-def count(candidates: Candidates) -> pa.Table:
-    """One row for each written form. The rows of one `id` add up to that string's `SUMS`."""
-    forms = Groups(candidates.form)
-    sample = forms.first_rows()
-    start, length = candidates.start[sample], candidates.length[sample]
-    shares = _shares(candidates)
+def count(candidates: Candidates, tagged: Tagged) -> pa.Table:
+    """One row for each written form. The rows of one `id` add up to that string's `ALL_SUMS`."""
+    forms, lots = Groups(candidates.form), draw_lots(candidates)[candidates.start]
+    sample = forms.best_rows(lots)
+    start, length, roles = candidates.start[sample], candidates.length[sample], candidates.roles
+    shares = _shares(candidates) | find_contexts(candidates, tagged)
     return pa.table(
         {
             "id": candidates.id[sample],
             "form": forms.keys,
-            "text": _texts(candidates, start, length),
-            "votes": forms.sum(np.where(candidates.in_plain_case, _PLAIN_CASE_VOTE, 1)),
+            "text": candidates.texts(sample),
+            "votes": forms.sum(np.where(roles.in_plain_case[candidates.start], _PLAIN_CASE_VOTE, 1)),
+            "tags": lots[sample] & _LOT | sample_tags(candidates, tagged, sample),
             "words": length,
-            "first_word": candidates.word_id[start],
-            "last_word": candidates.word_id[start + length - 1],
-            **{name: forms.sum(shares[name]) for name in SUMS},
+            "is_linked": candidates.is_linked[sample],
+            "first_word": roles.id[start],
+            "last_word": roles.id[start + length - 1],
+            "prefix": candidates.id[candidates.prefix[sample]],
+            "suffix": candidates.id[candidates.suffix[sample]],
+            **{name: forms.sum(shares[name]) for name in ALL_SUMS},
         },
         COUNTS,
     )
 
 
 def _shares(candidates: Candidates) -> dict[str, Array]:
-    """What each occurrence adds to each sum. What holds once for a citation goes to its first occurrence."""
+    """What each occurrence adds to each of `SUMS`. What holds once for a citation goes to its first occurrence."""
     start, length = candidates.start, candidates.length
     mentions = Groups(chain(candidates.id, candidates.tokens.document[start]))
     in_citation = mentions.sizes[mentions.of_rows()]
     is_first = np.zeros(len(start), bool)
     is_first[mentions.first_rows()] = True
-    suffix = candidates.prefix + (length > 1)
     return {
         "occurrences": np.ones(len(start), bool),
         "citations": is_first,
-        "f2": is_first * (in_citation[suffix] - in_citation),
+        "f2": is_first * (in_citation[candidates.suffix] - in_citation),
         "f3": is_first * (in_citation[candidates.prefix] - in_citation),
-        "f4": candidates.is_content[start - 1],
-        "f5": candidates.is_content[start + length],
+        "f4": candidates.roles.is_content[start - 1],
+        "f5": candidates.roles.is_content[start + length],
     }
-
-
-def _texts(candidates: Candidates, start: Array, length: Array) -> pa.Array:
-    tokens = candidates.tokens
-    words = pa.array(tokens.words, pa.string()).take(tokens.word[spans(start, length)])
-    return pc.binary_join(pa.ListArray.from_arrays(np.append(0, np.cumsum(length)).astype(np.int32), words), " ")

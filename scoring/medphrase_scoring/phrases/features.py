@@ -41,19 +41,22 @@ def parts(words: Words) -> set[Words]:
 
 
 def features(words: Words, counts: Mapping[Words, Counts], total_words: int) -> dict[str, float | None]:
-    """f1 to f11. Those of a pair of words are None for a single word, and for a pair that never occurs."""
+    """f1 to f11. Those of a pair of words are None for a single word, and for a pair that is not counted."""
+
+    def of(part: Words) -> Counts:
+        return counts.get(part, Counts())
 
     def association(pair: Words) -> tuple[float | None, float | None]:
-        if len(pair) < 2 or not counts[pair].occurrences:
+        if len(pair) < 2:
             return None, None
-        table = counts[pair].occurrences, counts[pair[:1]].occurrences, counts[pair[1:]].occurrences, total_words
-        return bayesian_weight(*table), mutual_information(*table)
+        table = of(pair).occurrences, of(pair[:1]).occurrences, of(pair[1:]).occurrences, total_words
+        return (bayesian_weight(*table), mutual_information(*table)) if all(table) else (None, None)
 
-    own = counts[words]
+    own = of(words)
     values = (
         *(own.occurrences, own.f2, own.f3, own.f4, own.f5),
         *association(words[:2]),
         *association(words[-2:]),
-        *(counts[words[:1]].f10, counts[words[-1:]].f11),
+        *(of(words[:1]).f10, of(words[-1:]).f11),
     )
     return {f"f{number}": value for number, value in enumerate(values, 1)}

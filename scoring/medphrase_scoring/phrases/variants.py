@@ -1,17 +1,87 @@
-"""Which strings count as one phrase."""
+"""Which strings count as one phrase. A key depends only on the string, whatever its case, and on the vocabulary."""
 
 import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Literal
 
 from medphrase_scoring.text.folding import fold
+from medphrase_scoring.text.spelling import american, singular
 from medphrase_scoring.text.words import normalise
 
-_PLAIN = re.compile("[A-Za-z0-9]++(?:[ -][A-Za-z0-9]++)*+")
+Rule = Literal["careful", "paper"]
+RULES: tuple[Rule, ...] = ("careful", "paper")
+
+Concepts = Callable[[list[str]], dict[str, str]]
+"""From forms to the keys of those that the vocabulary has."""
+
 _POSSESSIVE = re.compile(r"'s\b")
-_PIECE = re.compile(r"[^\W_]+\+*")
+_GREEK = "alpha|beta|gamma|delta|epsilon|kappa"
+_PIECE = re.compile(r"(?:[0-9]+(?:[.,][0-9]+)*|[^\W0-9_]+)\+*")
+_PREFIX_LIST = """
+anti auto bio co de extra hyper hypo infra inter intra macro meta micro mid multi nano neo neuro non over peri poly post
+pre pro re semi sub supra trans ultra un
+"""
+_PREFIXES = frozenset(_PREFIX_LIST.split())
+_SHORTEST_STEM = 4  # that a prefix joins: `co-infection`, but not `CO2 in` or `post-it`
 
 
-def variant_key(text: str) -> str:
-    """The same for strings that differ only in case, accents, Greek letters, hyphens or possessives."""
-    if _PLAIN.fullmatch(text):  # most are, and this is several times quicker
-        return text.lower().replace("-", " ")
-    return " ".join(_PIECE.findall(fold(_POSSESSIVE.sub("", normalise(text)).replace("⁺", "+"))))
+@lru_cache(maxsize=1 << 18)
+def _pieces(word: str) -> tuple[str, ...]:
+    """`NF-κB` and `NFkappaB` give nf, kappa, b."""
+    text = fold(re.sub("[α-ω]", r" \g<0> ", _POSSESSIVE.sub("", normalise(word)).replace("⁺", "+")))
+    return tuple(part for piece in _PIECE.findall(text) for part in _greek_apart(piece))
+
+
+def _greek_apart(piece: str) -> list[str]:
+    match = re.fullmatch(rf"([a-z]{{0,4}})({_GREEK})([a-z]?\+*)", piece)
+    return [part for part in match.groups() if part] if match else [piece]
+
+
+@lru_cache(maxsize=1 << 18)
+def _spellings(piece: str) -> tuple[str, str]:
+    return american(piece), american(singular(piece))
+
+
+def _joined(pieces: list[str]) -> list[str]:
+    """With each prefix joined to its word."""
+    if _PREFIXES.isdisjoint(pieces):
+        return pieces
+    joined = pieces[-1:]
+    for piece in reversed(pieces[:-1]):
+        is_prefix = piece in _PREFIXES and len(joined[0]) >= _SHORTEST_STEM and joined[0].isalpha()
+        joined[: int(is_prefix)] = [piece + joined[0] if is_prefix else piece]
+    return joined
+
+
+def _without_of(words: list[str]) -> list[str]:
+    """`cancer of the breast` is `breast cancer`."""
+    if words.count("of") != 1 or "and" in words:
+        return words
+    place = words.index("of")
+    head, rest = words[:place], words[place + 1 + (words[place + 1 : place + 2] == ["the"]) :]
+    return rest + head if head and rest else words
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(piece: str) -> str:
+    import Stemmer
+
+    return str(Stemmer.Stemmer("porter").stemWord(piece)) or piece
+
+
+def forms(text: str, rule: Rule = "careful") -> tuple[str, str]:
+    """The string's exact form, in which only spelling is folded, and its loose form. Both are "" if it has no word."""
+    pieces = [piece for word in text.split() for piece in _pieces(word)]
+    if rule == "paper":
+        stems = " ".join(sorted(map(_stem, pieces)))
+        return stems, stems
+    spellings = list(map(_spellings, _joined(pieces)))
+    return " ".join([exact for exact, _ in spellings]), " ".join(_without_of([loose for _, loose in spellings]))
+
+
+def variant_keys(texts: Sequence[str], rule: Rule, concepts: Concepts) -> list[str]:
+    """The id of each string's concept, or else its loose form."""
+    found = [forms(text, rule) for text in texts]
+    keys = concepts(list({form for both in found for form in both}))
+    return [keys.get(exact) or keys.get(loose, loose) for exact, loose in found]

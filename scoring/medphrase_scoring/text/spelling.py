@@ -1,60 +1,65 @@
-"""The tagger's facts about how words are spelled, as 32-bit hashes, for many words at once."""
+"""One spelling for the forms of a lower-case word. It need not be a real word: only the same for all of them."""
 
-from collections.abc import Sequence
+import re
+from functools import cache
 
-import numpy as np
+from medphrase_scoring.models import shipped
 
-from medphrase_scoring.arrays import Array, run_starts
-from medphrase_scoring.text.words import normalise
+_SHORTEST_BY_RULE = 6  # `ards` and `sars` are not plurals, and only the table can know that `snps` is
+_PLURAL_ENDINGS = ((r"ies$", "y"), (r"(?<=ss|sh|ch)es$|(?<=x)es$|(?<![isu])s$", ""))
+# `genetics` is not the plural of `genetic`, as `antibiotics` is of `antibiotic`.
+_FIELD = re.compile(
+    r"(?:acoust|analyt|athlet|atr|diagnost|dietet|dont|dynam|energet|^a?esthet|eth|fluid|forens|genet|graph|(?<!ter)ist"
+    r"|kinet|mat|mechan|metr|obstetr|om|on|opt|pa?ed|phys|polit|robot|semant|stat|therapeut)ics$"
+)
 
-CASELESS, LOWER, CAPITALISED, UPPER, MIXED = range(5)
-
-_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_SPACE, _HYPHEN, _ZERO, _LETTER = map(ord, " -0a")
-
-
-def case_of(word: str) -> int:
-    if word.islower():
-        return LOWER
-    if word.isupper() and word != "A":
-        return UPPER
-    if word.istitle() or (word[0].isupper() and word[1:].islower()):
-        return CAPITALISED
-    return CASELESS if word.lower() == word else MIXED
-
-
-def spell(words: Sequence[str]) -> dict[str, Array]:
-    """Columns with a row for each word. None depends on case, or tells one digit from another."""
-    codes = np.frombuffer(" ".join([*map(normalise, words), ""]).encode("utf-32-le"), np.uint32).copy()
-    codes[(codes >= _ZERO) & (codes <= ord("9"))] = _ZERO
-    text = _Text(codes)
-    start, end = text.start, text.end
-    hyphens = np.append(-1, np.flatnonzero(codes == _HYPHEN))
-    last_part = np.maximum(start, hyphens[np.searchsorted(hyphens, end) - 1] + 1)
-    first_part_end = np.minimum(end, np.append(hyphens, len(codes))[np.searchsorted(hyphens, start)])
-    outline = np.where(np.strings.isalpha(codes.view("<U1")), _LETTER, codes)
-    shapes = _Text(outline[run_starts(outline) | (codes == _SPACE)])  # il-2r: a-0a
-    return {
-        "word": text.hash(start, end),
-        "first_part": text.hash(start, first_part_end),
-        "last_part": text.hash(last_part, end),
-        "shape": shapes.hash(np.maximum(shapes.start, shapes.end - 5), shapes.end),
-        "length": np.minimum(end - start, 8).astype(np.uint32),
-        **{f"prefix{size}": text.hash(start, np.minimum(start + size, end)) for size in (2, 3, 4)},
-        **{f"suffix{size}": text.hash(np.maximum(end - size, start), end) for size in (1, 2, 3, 4, 5)},
-    }
+_OUR = "ardour armour behaviour colour endeavour favour flavour harbour honour humour labour neighbour odour rigour"
+_MORE_OUR = "rumour savour tumour vapour vigour"
+_AE = "aemia aemic aesth aetio caec caesar faec gynaec haem laevo naev paed palaeo"
+_OE = "amoeb coeli foet homoeo oedem oesoph oestr pnoe rrhoe"
+_ANYWHERE = (
+    {part: part.replace("our", "or") for part in f"{_OUR} {_MORE_OUR}".split()}
+    | {part: part.replace("ae", "e") for part in _AE.split()}
+    | {part: part.replace("oe", "e") for part in _OE.split()}
+    | {"ageing": "aging", "aluminium": "aluminum", "isation": "ization", "leuco": "leuko", "manoeuvre": "maneuver"}
+    | {"centred": "centered", "defence": "defense", "licence": "license", "mould": "mold", "sulph": "sulf"}
+)
+_PART = re.compile("|".join(_ANYWHERE))
+_ENDINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=[a-z]{3}[iy])s(?=(?:e[dr]?|ing|able)$)", "z"),  # randomised, analyse
+        (r"(calib|cent|fib|goit|lit|met|theat|tit)re$", r"\1er"),
+        (r"(?<=[a-z]{2}[ae]l)l(?=(?:ing|ed|[eo]r)$)", ""),  # signalling, counsellor
+        (r"(?<=log)ue$|(?<=program)me$", ""),
+        (r"^grey$", "gray"),
+    )
+]
 
 
-class _Text:
-    """Words that each end with a space. Running sums give any piece's polynomial hash (Karp and Rabin, 1987)."""
+def american(word: str) -> str:
+    """Of a word in the singular."""
+    word = _PART.sub(lambda match: _ANYWHERE[match[0]], word)
+    for ending, replacement in _ENDINGS if word.endswith(tuple("edgry")) else ():
+        word = ending.sub(replacement, word)
+    return word
 
-    def __init__(self, codes: Array) -> None:
-        self.end = np.flatnonzero(codes == _SPACE)
-        self.start = np.append(0, self.end + 1)[:-1]
-        self._powers = np.cumprod(np.full(len(codes), _BASE, np.uint64))
-        inverses = np.cumprod(np.full(len(codes), pow(_BASE, -1, 2**64), np.uint64))
-        self._sums = np.append(np.uint64(0), np.cumsum((codes.astype(np.uint64) + 1) * inverses))
 
-    def hash(self, start: Array, end: Array) -> Array:
-        hashes: Array = ((self._sums[end] - self._sums[start]) * self._powers[end] >> 32).astype(np.uint32)
-        return hashes
+def singular(word: str) -> str:
+    return _exceptions().get(word) or singular_by_rule(word)
+
+
+def singular_by_rule(word: str) -> str:
+    if len(word) < _SHORTEST_BY_RULE or not word.endswith("s") or _FIELD.search(word):
+        return word
+    for ending, replacement in _PLURAL_ENDINGS:
+        if (changed := re.sub(ending, replacement, word)) != word:
+            return changed
+    return word
+
+
+@cache
+def _exceptions() -> dict[str, str]:
+    """Where MEDLINE's usage differs from the rule: `mice mouse`, `rats rat`, `glasses glasses`."""
+    words = shipped("plurals.txt").decode().split()
+    return dict(zip(words[::2], words[1::2], strict=True))

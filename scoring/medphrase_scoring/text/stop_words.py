@@ -1,8 +1,8 @@
 """Words that end a candidate string.
 
 NLM's search stop words, with the function words, adverbs and reporting verbs that its list lacks. A word that
-established terms need (`acquired`, `induced`, `related`, `first`, `total`, `up`) is not here. Stored counts depend on
-this list, so a change needs a new library format.
+established terms need (`acquired`, `induced`, `overall`, `use`, `up`) is not here. Stored counts depend on these
+lists, so a change needs a new library format.
 """
 
 _FUNCTION_WORDS = """
@@ -21,7 +21,7 @@ _ADVERBS = """
 accordingly additionally again all almost already also always apparently approximately clearly commonly consequently
 considerably consistently conversely currently especially even eventually ever finally frequently further furthermore
 generally greatly importantly indeed instead interestingly just largely likely likewise mainly markedly meanwhile
-moreover mostly nearly never nevertheless nonetheless notably now often once only overall particularly perhaps possibly
+moreover mostly nearly never nevertheless nonetheless notably now often once only particularly perhaps possibly
 potentially presumably previously primarily probably quite rarely rather really recently relatively remarkably
 respectively significantly similarly slightly sometimes specifically still strongly subsequently substantially
 successfully surprisingly typically ultimately unfortunately usually very widely
@@ -38,8 +38,21 @@ involve involved involves involving made make makes noted observe observed obtai
 perform performed presented presents propose proposed provide provided provides providing receive received receiving
 remain remained remains reported represent represented represents require required requires resulted resulting reveal
 revealed revealing reveals seem seemed seems seen show showed showing shown shows studied suggest suggested suggesting
-suggests summarize summarized summarizes taken undergo undergoing undertaken underwent use used uses using various
+suggests summarize summarized summarizes taken undergo undergoing undertaken underwent used uses using various
 """
 _UNITS = "kg km mg ml mm pmid"
 
 STOP_WORDS = frozenset(f"{_FUNCTION_WORDS} {_ADVERBS} {_REPORTING_VERBS} {_UNITS}".split())
+
+_LINKS = "after and at for in of to under versus with without"
+_NAMES = "ALL AN AS AT BE CAN DO HE HER HIS IS IT ME MG ML MM NO NOR SO US WHO Km Mg"
+_AFTER_LATIN_IN = "cellulo ovo planta silico situ toto utero vacuo vitro vivo"
+
+LINKS = frozenset(_LINKS.split())
+"""Stop words that can stand inside a phrase: `quality of life`, `head and neck cancer`."""
+NAMES = frozenset(_NAMES.split())
+"""Written like this, they are no stop words: `NO synthase`, `childhood ALL`."""
+LETTERS = frozenset("AI")
+"""Nor are these, after a word: `vitamin A`, `type I collagen`."""
+AFTER_LATIN_IN = frozenset(_AFTER_LATIN_IN.split())
+"""Before these, `in` can open a phrase: `in situ hybridization`."""

@@ -1,0 +1,48 @@
+"""The library's own copies of vocabularies and models, so that the files that were given may go."""
+
+from hashlib import sha256
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from medphrase.errors import LibraryError
+from medphrase.files import replace_atomically
+from medphrase.store.folder import Folder
+from medphrase.store.layers import data_file
+from medphrase.store.manifest import Manifest, Snapshot
+from medphrase_scoring.quality import models
+from medphrase_scoring.vocabulary.tables import Vocabulary
+
+_TABLES = ("terms", "trees")
+
+
+def keep_vocabulary(folder: Folder, digest: str, vocabulary: Vocabulary) -> None:
+    for name in _TABLES:
+        pq.write_table(getattr(vocabulary, name), content := pa.BufferOutputStream(), compression="zstd")
+        replace_atomically(folder.kept_path(digest, f"{name}.parquet"), content.getvalue())
+
+
+def read_vocabularies(folder: Folder, manifest: Manifest) -> list[Vocabulary]:
+    def table(digest: str, name: str) -> pa.Table:
+        with data_file(path := folder.kept_path(digest, f"{name}.parquet")), pq.ParquetFile(path) as file:
+            return file.read()
+
+    return [Vocabulary(*(table(each.digest, name) for name in _TABLES)) for each in manifest.settings.vocabularies]
+
+
+def keep_model(folder: Folder, model: models.Model) -> str:
+    content = models.encode(model)
+    digest = sha256(content).hexdigest()[:16]
+    replace_atomically(folder.kept_path(digest, "json"), content)
+    return digest
+
+
+def read_model(folder: Folder, snapshot: Snapshot) -> models.Model:
+    if not snapshot.model:
+        return models.shipped_model()
+    with data_file(path := folder.kept_path(snapshot.model, "json")):
+        content = path.read_bytes()
+    try:
+        return models.decode(content)
+    except ValueError as error:
+        raise LibraryError(f"{path} is damaged ({error}). Run `medphrase index --model default --rescore`.") from None

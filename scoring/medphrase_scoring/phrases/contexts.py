@@ -1,0 +1,131 @@
+"""How each occurrence of a string stands in its sentence."""
+
+from collections.abc import Collection
+from string import ascii_uppercase
+
+import numpy as np
+
+from medphrase_scoring.arrays import Array, Ids, chain, places_of
+from medphrase_scoring.phrases.candidates import MAX_WORDS, Candidates
+from medphrase_scoring.text.abbreviations import find_definitions
+from medphrase_scoring.text.tagger import TAGS, Tagged
+
+CONTEXTS = (
+    "nominal",  # its words are all in noun phrases, and the last is a noun
+    "verbal",  # one of them is used as a verb
+    "opening",  # no modifier stands before it in its noun phrase
+    "closing",  # it ends its noun phrase
+    "whole",  # nominal, opening and closing
+    "after_noun",  # `[York] Heart Association`
+    "after_article",
+    "before_of",
+    "before_pause",  # a comma, a full stop or a conjunction
+    "cut_off",  # a mark cuts it out of a name: `[BALB/]c mice`, `[E.] coli`
+    "plural",
+    "qualified",  # it opens with an adjective or a participle
+    "capitalised",  # at both ends, in the middle of a sentence
+    "in_title",
+    "defined",  # it is an abbreviation's long form: the paper's set F
+)
+TAG_BITS = 6
+TAG_PLACES = MAX_WORDS + 2  # before, first, last, after, then the inner words
+
+_GLUE = frozenset("/^-–−)]'=")
+_CAPITALS = frozenset(ascii_uppercase)
+
+
+def _is(*tags: str) -> Array:
+    return np.isin(TAGS, tags)
+
+
+_NOUN = _is("NN", "NNS", "NNP", "NNPS", "FW")
+_PLURAL = _is("NNS", "NNPS")
+_NUMBER = _is("CD", "LS", "SYM")
+_FINITE_VERB = _is("VB", "VBD", "VBP", "VBZ", "MD")
+_PARTICIPLE = _is("VBG", "VBN")
+_ADJECTIVE = _is("JJ", "JJR", "JJS")
+_ARTICLE = _is("DT", "PRP$")
+_PAUSE = _is("", ",", ".", ":", "CC")
+
+
+def find_contexts(candidates: Candidates, tagged: Tagged) -> dict[str, Array]:
+    """For each of `CONTEXTS`, whether it holds for each occurrence."""
+    roles, tag = candidates.roles, tagged.tag
+    first, end = candidates.start, candidates.start + candidates.length
+    last = end - 1
+
+    def anywhere(is_so: Array) -> Array:
+        so_far = np.cumsum(is_so, dtype=np.int32)
+        found: Array = so_far[last] > so_far[first - 1]
+        return found
+
+    noun = _NOUN[tag]
+    continues = tagged.in_chunk & ~tagged.opens_chunk
+    is_verb = _FINITE_VERB[tag] | _PARTICIPLE[tag] & ~tagged.in_chunk
+    ends_name = noun | _NUMBER[tag] & np.roll(noun, 1)  # interleukin 2
+    nominal = ends_name[last] & ~anywhere(is_verb | roles.is_content & ~tagged.in_chunk)
+    opening = ~(continues & np.roll(roles.is_content & ~_NUMBER[tag], 1))[first]
+    closing = ~(continues & roles.is_content)[end]
+    glued_before, glued_after = _glue(candidates)
+    return {
+        "nominal": nominal,
+        "verbal": anywhere(is_verb),
+        "opening": opening,
+        "closing": closing,
+        "whole": nominal & opening & closing,
+        "after_noun": (continues & np.roll(noun, 1))[first],
+        "after_article": _ARTICLE[tag][first - 1],
+        "before_of": _is_word(candidates, ["of"])[end],
+        "before_pause": _PAUSE[tag][end],
+        "cut_off": (glued_before | _follows_initial(candidates))[first] | glued_after[last],
+        "plural": _PLURAL[tag][last],
+        "qualified": (_ADJECTIVE | _PARTICIPLE)[tag][first],
+        "capitalised": (roles.is_capitalised & roles.in_plain_case)[first] & roles.is_capitalised[last],
+        "in_title": candidates.tokens.in_title[first],
+        "defined": _are_long_forms(candidates),
+    }
+
+
+def sample_tags(candidates: Candidates, tagged: Tagged, rows: Array) -> Ids:
+    """The tags of section 2.2.3, in `TAG_PLACES` fields of `TAG_BITS`. Tag 0 is a sentence's end, or no inner word."""
+    first, length = candidates.start[rows], candidates.length[rows]
+    tag, opens = tagged.tag.astype(np.uint64), tagged.opens_sentence
+    closes = ~candidates.roles.is_content & np.roll(opens | (tagged.tag == 0), -1)  # the full stop is no word
+    places = [(np.roll(tag, 1) * ~opens)[first], tag[first], tag[first + length - 1], (tag * ~closes)[first + length]]
+    places += [tag.take(first + inner, mode="clip") * (inner < length - 1) for inner in range(1, MAX_WORDS - 1)]
+    return sum((tags << np.uint64(TAG_BITS * place) for place, tags in enumerate(places)), np.zeros(len(rows), "u8"))
+
+
+def draw_lots(candidates: Candidates) -> Ids:
+    """A random number for each token, which depends only on its document's text and its place there."""
+    document = candidates.tokens.document[1:]
+    starts = np.searchsorted(document, np.arange(candidates.tokens.documents))
+    text_ids = np.add.reduceat(candidates.roles.id[1:], starts) if len(starts) else np.zeros(0, np.uint64)
+    return np.append(np.uint64(0), chain(text_ids[document], np.arange(len(document)) - starts[document]))
+
+
+def _follows_initial(candidates: Candidates) -> Array:
+    is_stop = _is_word(candidates, ["."]) & np.roll(_is_word(candidates, _CAPITALS), 1)
+    follows: Array = np.roll(is_stop, 1) & ~candidates.roles.is_capitalised
+    return follows
+
+
+def _is_word(candidates: Candidates, words: Collection[str]) -> Array:
+    tokens = candidates.tokens
+    is_word: Array = np.array([word in words for word in tokens.words])[tokens.word]
+    return is_word
+
+
+def _glue(candidates: Candidates) -> tuple[Array, Array]:
+    """The tokens that are joined to a word before them by a mark with no space, and those joined to one after."""
+    tokens = candidates.tokens
+    touches_previous = tokens.start == np.roll(tokens.end, 1)
+    joins = _is_word(candidates, _GLUE) & touches_previous & np.roll(touches_previous & candidates.roles.is_content, -1)
+    return np.roll(joins, 1), np.roll(joins, -1)
+
+
+def _are_long_forms(candidates: Candidates) -> Array:
+    tokens, size = candidates.tokens, len(candidates.tokens.text)
+    long_forms = np.unique([each.long_start * size + each.long_end for each in find_definitions(tokens.text)])
+    spans = tokens.start[candidates.start] * size + tokens.end[candidates.start + candidates.length - 1]
+    return places_of(spans, long_forms.astype(np.int64))[0]
