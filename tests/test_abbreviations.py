@@ -52,6 +52,30 @@ def pairs(text):
         ("With Sjögren's syndrome (SS)", "SS", "Sjögren's syndrome"),
         ("İİ İzmir otter study (IOS)", "IOS", "İzmir otter study"),
         ("Low in nitrogen (N)", "N", "nitrogen"),
+        ("We logged the maximum depth (Dmax).", "Dmax", "maximum depth"),
+        ("Otters have fetal hemoglobin (HbF).", "HbF", "fetal hemoglobin"),
+        ("On the third day of moult (MD3)", "MD3", "third day of moult"),
+        ("Given type 5 otterovirus (Ot5)", "Ot5", "type 5 otterovirus"),
+        ("Fed silver nanorods (AgNRs)", "AgNRs", "silver nanorods"),
+        ("Fed 6-hydroxydopamine (6-OHDA)", "6-OHDA", "6-hydroxydopamine"),
+        ("The newts were ovariectomized (OVX).", "OVX", "ovariectomized"),
+        ("Half the lethal dose (LD50)", "LD50", "lethal dose"),
+        ("Fed 20 alpha-dihydroprogesterone (20 alpha-DHP)", "20 alpha-DHP", "20 alpha-dihydroprogesterone"),
+        ("Their packed cell volume (P.C.V.) fell.", "P.C.V.", "packed cell volume"),
+        ("Their total lung capacity (TLC = 2 l) fell.", "TLC", "total lung capacity"),
+        ("Their total lung capacity (TLC: all the air) fell.", "TLC", "total lung capacity"),
+        ("Their total lung capacity (TLC or size) fell.", "TLC", "total lung capacity"),
+        ("The Otter Study Group(OSG)met.", "OSG", "Otter Study Group"),
+        ("On OMI(Otter Mood Index)", "OMI", "Otter Mood Index"),
+        ("The OMI score (Otter Mood Index)", "OMI", "Otter Mood Index"),
+        ("On SEAP (sleep, eating, and play)", "SEAP", "sleep, eating, and play"),
+        ("An out-of-water rest (OWR)", "OWR", "out-of-water rest"),
+        ("With ST-segment elevation (STE)", "STE", "ST-segment elevation"),
+        ("Seen through the Coastal Otter Atlas (TCOA)", "TCOA", "the Coastal Otter Atlas"),
+        ("Its metabolite, monomethyl phthalate (MMP)", "MMP", "monomethyl phthalate"),
+        ("Fed 5alpha-dihydrotestosterone (DHT)", "DHT", "5alpha-dihydrotestosterone"),
+        ("Fed 2-heptyl-4-hydroxyquinoline (HQ)", "HQ", "2-heptyl-4-hydroxyquinoline"),
+        ("An interferon-inducible protein (IP)", "IP", "interferon-inducible protein"),
     ],
 )
 def test_definition(text, short, long):
@@ -82,6 +106,10 @@ def test_definition(text, short, long):
         "The HR group (HR)",
         "Both matrix metalloproteinases (MMP-2, MMP-9)",
         "A dose of phospho(DP)ribose",
+        "A high risk of otitis (OR = 1.8)",
+        "Their inflammatory activity (IL-6)",
+        "By magnetic means and resonance, imaging (IRM)",
+        "The depth at its maximum (MD)",
     ],
 )
 def test_no_definition(text):
@@ -110,6 +138,7 @@ PIECES = [
     "Hr",
     "hypo" * 38,
 ]
+PIECES += ["(RH)", "HRT", " score ", "(heart, rate, time)", "(HRT = ", "(HR2)", "type ", "2", " or ", ": "]
 PIECES += ["β", "İ", "2,3-", "of", "a" * 145, *"   ()[],;.-'_\n\u00a0"]
 passages = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
@@ -135,7 +164,22 @@ def test_spans_are_trimmed_and_apart(text):
 
 @pytest.mark.parametrize(
     "unit",
-    ["(", "[(", "()", "a", "(a", "(a,", " (AB", "(a(b)", "a-" * 70 + " (AAAAAAAAAAAB)", "1," * 60 + "x-ab (AB) "],
+    [
+        "(",
+        "[(",
+        "()",
+        "a",
+        "(a",
+        "(a,",
+        " (AB",
+        "(a(b)",
+        "a-" * 70 + " (AAAAAAAAAAAB)",
+        "1," * 60 + "x-ab (AB) ",
+        "aaaaaaa " * 9 + "(AAAAAAAAAAAB2X) ",
+        "ABC (a, ",
+        "(ABC=",
+        "1-" * 70 + "x-ab (AB) ",
+    ],
 )
 def test_hostile_text_ends(unit):
     find_definitions(unit * (20_000 // len(unit)))

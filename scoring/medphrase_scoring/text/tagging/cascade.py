@@ -34,7 +34,8 @@ def add_tags(layout: Layout, score: Scorer) -> None:
     def meaning(group: Array, form: Array) -> Array:
         place = group.astype(np.intp) * len(forms) + form
         member = choose(by_member.reshape(len(by_member), -1).take(place, axis=1)).best
-        return GROUPS.take(group * len(by_member) + member)
+        tags: Array = GROUPS.take(group * len(by_member) + member)
+        return tags
 
     choice = choose(by_group)
     likeliest = meaning(choice.best, forms) * (layout.by_form["case"] != BLANK)
