@@ -65,9 +65,11 @@ def main() -> None:
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--vocabulary", action="append", default=[])
     arguments = parser.parse_args()
     files = [file for path in arguments.paths for file in (sorted(path.glob("*.xml.gz")) if path.is_dir() else [path])]
-    names, workers = list(map(str, files)), ["--workers", str(arguments.workers)] if arguments.workers else []
+    names, options = list(map(str, files)), [f"--vocabulary={name}" for name in arguments.vocabulary]
+    options += [f"--workers={arguments.workers}"] if arguments.workers else []
 
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     peers, builds = [], []
@@ -75,7 +77,7 @@ def main() -> None:
         peers.append(measure([sys.executable, "-c", PEER, *names]))
         with tempfile.TemporaryDirectory() as library:
             place = ["--library", library, "--server", "none"]
-            builds.append(measure([sys.executable, "-m", "medphrase", "index", *names, *place, *workers, "--json"]))
+            builds.append(measure([sys.executable, "-m", "medphrase", "index", *names, *place, *options, "--json"]))
             library_size = megabytes(list(Path(library).rglob("*")))
         peer, build = peers[-1].seconds, builds[-1].seconds
         print(f"run {number}: pubmed_parser {peer:.1f} s, medphrase {build:.1f} s", flush=True)

@@ -63,6 +63,8 @@ def test_spellings_are_joined(texts):
         *("hepatitis A|hepatitis B|hepatitis", "type 1 diabetes|type 2 diabetes", "organ|organization|organic"),
         *("nursing homes|home nursing", "breast implants|breast implantation", "ER+ tumours|ER tumours"),
         *("AIDS|aid", "SARS|SAR", "ARDS|ARD", "genetics|genetic", "news|new", "glasses|glass", "toe|TE", "four|for"),
+        *("PET|pets", "second|seconds", "down|downs"),
+        *("LEDs|led", "12S|12 s", "1·6|1-6", "effects of physical|physical effects", "time of 10|10 times"),
         *("PM2.5|PM25|PM2-5", "TNF-α|TNF-β|TNF", "hypertension|hypotension", "filling|filing", "prise|prize"),
     ],
 )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from medphrase_scoring.text.folding import fold
-from medphrase_scoring.text.spelling import american, singular
+from medphrase_scoring.text.spelling import american, can_be_head, singular
 from medphrase_scoring.text.words import normalise
 
 Rule = Literal["careful", "paper"]
@@ -16,8 +16,9 @@ Concepts = Callable[[list[str]], dict[str, str]]
 """From forms to the keys of those that the vocabulary has."""
 
 _POSSESSIVE = re.compile(r"'s\b")
-_GREEK = "alpha|beta|gamma|delta|epsilon|kappa"
-_PIECE = re.compile(r"(?:[0-9]+(?:[.,][0-9]+)*|[^\W0-9_]+)\+*")
+_SIGNS = str.maketrans("⁺·", "+.")
+_WITH_GREEK = re.compile(r"([a-z]{0,4})(alpha|beta|gamma|delta|epsilon|kappa)([a-z]?\+*)")
+_PIECE = re.compile(r"(?:[0-9]+(?:[.,][0-9]+)*(?:[a-z](?![a-z]))?|[^\W0-9_]+)\+*")
 _PREFIX_LIST = """
 anti auto bio co de extra hyper hypo infra inter intra macro meta micro mid multi nano neo neuro non over peri poly post
 pre pro re semi sub supra trans ultra un
@@ -29,18 +30,21 @@ _SHORTEST_STEM = 4  # that a prefix joins: `co-infection`, but not `CO2 in` or `
 @lru_cache(maxsize=1 << 18)
 def _pieces(word: str) -> tuple[str, ...]:
     """`NF-κB` and `NFkappaB` give nf, kappa, b."""
-    text = fold(re.sub("[α-ω]", r" \g<0> ", _POSSESSIVE.sub("", normalise(word)).replace("⁺", "+")))
+    if word.isascii() and word.isalpha():  # most are, and this is several times quicker
+        return _greek_apart(word.lower())
+    text = fold(re.sub("[α-ω]", r" \g<0> ", _POSSESSIVE.sub("", normalise(word)).translate(_SIGNS)))
     return tuple(part for piece in _PIECE.findall(text) for part in _greek_apart(piece))
 
 
-def _greek_apart(piece: str) -> list[str]:
-    match = re.fullmatch(rf"([a-z]{{0,4}})({_GREEK})([a-z]?\+*)", piece)
-    return [part for part in match.groups() if part] if match else [piece]
+def _greek_apart(piece: str) -> tuple[str, ...]:
+    match = _WITH_GREEK.fullmatch(piece)
+    return tuple(filter(None, match.groups())) if match else (piece,)
 
 
 @lru_cache(maxsize=1 << 18)
 def _spellings(piece: str) -> tuple[str, str]:
-    return american(piece), american(singular(piece))
+    exact, one = american(piece), singular(piece)
+    return exact, exact if one == piece else american(one)
 
 
 def _joined(pieces: list[str]) -> list[str]:
@@ -55,12 +59,13 @@ def _joined(pieces: list[str]) -> list[str]:
 
 
 def _without_of(words: list[str]) -> list[str]:
-    """`cancer of the breast` is `breast cancer`."""
+    """`cancer of the breast` is `breast cancer`. But `effects of physical` is cut off, and no `physical effects`."""
     if words.count("of") != 1 or "and" in words:
         return words
     place = words.index("of")
     head, rest = words[:place], words[place + 1 + (words[place + 1 : place + 2] == ["the"]) :]
-    return rest + head if head and rest else words
+    are_whole = head and rest and can_be_head(head[-1]) and can_be_head(rest[-1]) and not rest[0].isdigit()
+    return rest + head if are_whole else words
 
 
 @lru_cache(maxsize=1 << 16)
@@ -77,6 +82,8 @@ def forms(text: str, rule: Rule = "careful") -> tuple[str, str]:
         stems = " ".join(sorted(map(_stem, pieces)))
         return stems, stems
     spellings = list(map(_spellings, _joined(pieces)))
+    if len(spellings) == 1 and not can_be_head(spellings[0][1]):  # alone, `second` is not one of the `seconds`
+        return spellings[0][0], spellings[0][0]
     return " ".join([exact for exact, _ in spellings]), " ".join(_without_of([loose for _, loose in spellings]))
 
 

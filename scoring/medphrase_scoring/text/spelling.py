@@ -58,6 +58,16 @@ def singular_by_rule(word: str) -> str:
     return word
 
 
+def can_be_head(word: str) -> bool:
+    """Of a noun phrase, and in the singular."""
+    return word not in _modifiers()
+
+
+@cache
+def _modifiers() -> frozenset[str]:
+    return frozenset(shipped("modifiers.txt").decode().split())
+
+
 @cache
 def _exceptions() -> dict[str, str]:
     """Where MEDLINE's usage differs from the rule: `mice mouse`, `rats rat`, `glasses glasses`."""
