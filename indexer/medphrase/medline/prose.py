@@ -10,7 +10,7 @@ _PLACEHOLDER = re.compile(
     r"(?: (?:is )?available)?|in process citation|none|n/a|abstract available from the publisher)?\W*",
     re.IGNORECASE,
 )
-_TITLE_NOTE = re.compile(r"\(author's transl\)?|[\[(]proceedings[\])]")  # by NLM, in older citations
+TITLE_NOTE = re.compile(r"\(author's transl\)?|[\[(]proceedings[\])]")  # by NLM, in older citations
 _CLOSING_NOTE = re.compile(
     r"\(ABSTRACT TRUNCATED|\(Psyc(?:Info|INFO) Database Record|This article is protected by copyright"
     r"|(?:(?<=[.):] )|(?<=\n)|^)"
@@ -59,12 +59,12 @@ def _split_at_labels(text: str) -> Iterator[Section]:
 
 def passages(title: str, abstract: str, labels: Sequence[str]) -> list[str]:
     """The text that gives phrases: the title, then each section."""
-    lines = zip(_without_closing_note(abstract).split("\n"), labels, strict=False)
-    texts = [_TITLE_NOTE.sub("", title), *[line[len(label) + 2 :] if label else line for line, label in lines]]
+    lines = zip(without_closing_note(abstract).split("\n"), labels, strict=False)
+    texts = [TITLE_NOTE.sub("", title), *[line[len(label) + 2 :] if label else line for line, label in lines]]
     return ["" if is_placeholder(text) else text for text in texts]
 
 
-def _without_closing_note(text: str) -> str:
+def without_closing_note(text: str) -> str:
     ending = text[-_MAX_CLOSING_NOTE:]
     for hint in _CLOSING_NOTE_HINTS:  # far quicker than the pattern
         if hint in ending:

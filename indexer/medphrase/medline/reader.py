@@ -85,20 +85,25 @@ def _naming(path: Path) -> Iterator[None]:
         raise unreadable(path, error) from None
 
 
-def unreadable(path: Path, error: OSError) -> InputError:
+def unreadable(path: Path | str, error: OSError) -> InputError:
     advice = "Check the path" if isinstance(error, FileNotFoundError) else "Give a file that you can read"
     return InputError(f"{path}: {(error.strerror or str(error)).lower()}. {advice}.")
+
+
+def medline_pieces(head: bytes, blocks: Iterator[bytes]) -> Iterator[XmlPiece | TaggedPiece] | None:
+    """None, with no block taken, if `head` is not how MEDLINE opens."""
+    root = root_tag(head)
+    if root and root[1].decode() in ROOTS:
+        return xml_pieces(chain([head], blocks))
+    return tagged_pieces(chain([head], blocks)) if FIRST_LINE.match(head) else None
 
 
 def _pieces(path: Path) -> Iterator[XmlPiece | TaggedPiece]:
     blocks = utf8_blocks(path)
     head = next(blocks, b"")
-    root = root_tag(head)
-    if root and root[1].decode() in ROOTS:
-        return xml_pieces(chain([head], blocks))
-    if FIRST_LINE.match(head):
-        return tagged_pieces(chain([head], blocks))
-    if root:
+    if pieces := medline_pieces(head, blocks):
+        return pieces
+    if root := root_tag(head):
         name = root[1].decode()
         found, advice = _OTHER_ROOTS.get(name.lower(), (f"XML with the root <{name[:40]}>", _EXPORT_AGAIN))
     else:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from gzip import BadGzipFile
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,11 @@ def line_at(path: Path, offset: int) -> int:
 
 
 def utf8_blocks(path: Path) -> Iterator[bytes]:
-    blocks = _raw_blocks(path)
+    with path.open("rb") as file:
+        yield from as_utf8(raw_blocks(file))
+
+
+def as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
     head = next(blocks, b"")
     encoding = _encoding(head)
     blocks = chain([head.removeprefix(codecs.BOM_UTF8)], blocks)
@@ -63,16 +68,15 @@ def utf8_blocks(path: Path) -> Iterator[bytes]:
         raise Damage(f"the text from here on is not valid {encoding}", offset) from None
 
 
-def _raw_blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        source = _gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
-        try:
-            while block := source.read(BLOCK_BYTES):
-                yield block
-        except EOFError:
-            raise Damage(f"the compressed data is cut off after {path.stat().st_size:,} bytes") from None
-        except (BadGzipFile, _zlib.error):
-            raise Damage(f"the compressed data is damaged, at or before byte {file.tell():,}") from None
+def raw_blocks(file: BufferedReader) -> Iterator[bytes]:
+    source = _gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
+    try:
+        while block := source.read(BLOCK_BYTES):
+            yield block
+    except EOFError:
+        raise Damage(f"the compressed data is cut off after {file.tell():,} bytes") from None
+    except (BadGzipFile, _zlib.error):
+        raise Damage(f"the compressed data is damaged, at or before byte {file.tell():,}") from None
 
 
 def _encoding(head: bytes) -> str | None:
@@ -81,9 +85,10 @@ def _encoding(head: bytes) -> str | None:
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if re.match(rb"(?:[\t-~]\0){4}", head):
+    # The first few characters may be beyond ASCII, as in `β-blockers`.
+    if re.match(rb"(?s:..){0,8}(?:[\t-~]\0){4}", head):
         return "utf-16-le"
-    if re.match(rb"(?:\0[\t-~]){4}", head):
+    if re.match(rb"(?s:..){0,8}(?:\0[\t-~]){4}", head):
         return "utf-16-be"
     declared = _DECLARED_ENCODING.match(head)
     # A declaration that could be read as ASCII is not in UTF-16, whatever an editor left in it.

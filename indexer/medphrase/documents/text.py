@@ -1,0 +1,21 @@
+"""Plain text."""
+
+from collections.abc import Iterator
+
+from medphrase.documents.document import Document, from_text
+from medphrase.documents.limits import MAX_BYTES, Refusal, check_length, gathered
+
+
+def decoded(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:  # saved by a Windows editor
+        return data.decode("cp1252", "replace")
+
+
+def text_document(blocks: Iterator[bytes], name: str) -> Document:
+    text = decoded(gathered(blocks, MAX_BYTES, "the text"))
+    if not text.strip():
+        raise Refusal("this is empty", "Give a file with text in it")
+    check_length(len(text))
+    return from_text(name, text)
