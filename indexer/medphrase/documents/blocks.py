@@ -11,11 +11,13 @@ from medphrase.documents.paragraphs import Span, ends_sentence
 _MAX_HEADING = 120
 _MAX_LABEL = 60
 _MIN_PROSE = 400  # a paragraph this long without a year is not a reference
+_LEFT_OUT = (Role.REFERENCES, Role.BACK_MATTER)
 _AFTER_LABEL = re.compile(r"[\s*_]*")
 _RUN_IN = re.compile(
     r"[*_]*(?:Abstract|ABSTRACT|Acknowledge?ments?|ACKNOWLEDGE?MENTS?|(?:References|REFERENCES)(?=\s+\[?1[.\]]))"
     r"[*_]*(?:\.\s|\s?[—–]|\s(?=\s*[A-Z1\[]))"
 )
+_CAPITALS = re.compile(r"[A-Z]{3,20}(?:[ ,&/]+[A-Z]{2,20}){1,5}")  # `SEARCH STRATEGY`, but not `COPD`
 _YEAR = re.compile(r"\b(?:19|20)[0-9]{2}")
 _REFERENCE = re.compile(r"\[?[0-9]{1,3}[.\]]\s+[A-Z][\w'’-]+,? (?:[A-Z]\.?){1,3}[,.:] (?s:.{0,600}?)\b(?:19|20)\d\d")
 
@@ -40,14 +42,19 @@ def content(text: str, paragraphs: Iterable[Span]) -> list[Block]:
     for start, end in paragraphs:
         label = None
         for block in _blocks(text, start, end):
-            if section is Role.REFERENCES and not _follows_references(text, block):
-                continue
-            if block.kind is Kind.HEADING or Role.REFERENCES in (section, block.role):
+            if section is Role.REFERENCES:
+                if not _follows_references(text, block):
+                    continue
+                section = None
+            if block.kind is Kind.HEADING or block.role is Role.REFERENCES:
                 section = block.role
-            elif block.kind is Kind.LABEL:
+            elif block.role:
                 label = block.role
-            is_left_out = section is Role.REFERENCES or Role.BACK_MATTER in (section, label)
-            if not is_left_out and not _REFERENCE.match(text, block.start, block.end):
+            if (
+                section not in _LEFT_OUT
+                and label not in _LEFT_OUT
+                and not _REFERENCE.match(text, block.start, block.end)
+            ):
                 kept.append(block)
     return kept
 
@@ -80,14 +87,21 @@ def labels(text: str, start: int, end: int) -> Iterator[Block]:
         yield (label := _label(text, start, run_in.end(), end, role_of(run_in[0].strip("*_"))))
         start = label.end
     while (colon := text.find(":", start, end)) >= 0:
-        stop = max(text.rfind(mark, max(start, colon - _MAX_LABEL), colon) for mark in (". ", ".\n", ".\r", "? "))
+        near = max(start, colon - _MAX_LABEL)
+        stop = max(text.rfind(". ", near, colon), text.rfind(".\n", near, colon), text.rfind(".\r", near, colon))
         first = stop + 2 if stop >= 0 else start
-        is_whole = stop >= 0 or text[start - 1 : start] != ":"
-        if is_whole and (role := role_of(name := text[first:colon].strip("*_ \n"))) and name[0].isupper():
+        if (stop >= 0 or text[start - 1 : start] != ":") and (role := _role_of_label(text[first:colon])):
             yield (label := _label(text, first, colon + 1, end, role))
             start = label.end
         else:
             start = colon + 1
+
+
+def _role_of_label(label: str) -> Role | None:
+    name = label.strip("*_ \r\n")
+    if not name[:1].isupper():
+        return None
+    return role_of(name) or (Role.SECTION if _CAPITALS.fullmatch(name) else None)
 
 
 def _label(text: str, start: int, end: int, limit: int, role: Role | None) -> Block:

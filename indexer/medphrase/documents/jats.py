@@ -58,7 +58,8 @@ def _articles(root: re.Match[bytes], blocks: Iterator[bytes]) -> Iterator[Elemen
         fault = _feed(parser, block)
         for _, article in parser.read_events():
             size = 0
-            yield article
+            if not fault or article.tail or article.getnext() is not None:  # at a fault, open elements are ended too
+                yield article
         if fault:
             raise fault
 

@@ -100,8 +100,11 @@ def _string(record: dict[str, Any], key: str, place: str) -> str:
         return ""
     if not isinstance(value, str):
         raise Refusal(f'"{key}" is not a string', "Give a string or null", place)
-    # Half of a surrogate pair can't be printed. Its stand-in keeps the offsets.
-    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    try:
+        value.encode()
+    except UnicodeEncodeError:  # half of a surrogate pair can't be printed, and its stand-in keeps the offsets
+        return _SURROGATE.sub("\ufffd", value)
+    return value
 
 
 def _id(record: dict[str, Any], key: str, place: str) -> str:

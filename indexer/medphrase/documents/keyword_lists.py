@@ -4,7 +4,7 @@ import re
 
 from medphrase.documents.headings import role_of
 
-_HINTS = ("Key", "KEY", "keywords:", "ndex term", "ndex Term", "INDEX TERM")
+_HINTS = ("Key", "KEY", "keywords:", "Index", "INDEX")
 _LABEL = re.compile(
     r"""(?:(?<![^\r\n])[ \t#*_>]*+|(?<=[.!?)]\s)[ *_]{0,4}+(?=[KI]))
         (?i:(?:additional\ |author\ )?key[ -]?words?(?:\ and\ phrases)?|key[ -]?phrases|(?:key\ )?index(?:ing)?\ terms)
@@ -13,7 +13,7 @@ _LABEL = re.compile(
 )
 _LINE = re.compile(r"(\s*+)([^\r\n]{1,1000})")
 _BLANK_LINE = re.compile(r"\n\s*\n|\r\r(?!\n)")
-_FULL_STOP = re.compile(r"(?<=[\w)]{3})\.(?= +[A-Z]\w*[ :]+\w+ \w|\s*$)")
+_FULL_STOP = re.compile(r"\.(?= +[A-Z]\w*[ :]+\w+ \w|\s*$)")
 _SEPARATOR = re.compile(r"[;,·•|/—]|\s[-–.]\s|\.\s|\s\s|\t")
 _PROSE = re.compile(r"\b(?:is|are|was|were|has|have|had|[Ww]e|included?|used|such as|that)\b")
 _MAX_KEYWORD_WORDS = 7
@@ -40,10 +40,12 @@ def _list_end(text: str, start: int, is_marked: bool) -> int:
     while line := _LINE.match(text, end):
         stop = _FULL_STOP.search(line[2])
         items = line[2][: stop.end()] if stop else line[2]
-        if not last:
-            fits = (is_marked and not line[1]) or _is_list(items)
-        else:
+        if last:
             fits = _is_list(items) and _goes_on(last, line[1], items)
+        elif line[1]:  # under a heading
+            fits = _is_list(items)
+        else:  # without a mark, `Keywords` may be the subject of a sentence
+            fits = is_marked or (_is_list(items) and not (stop and items[0].islower()))
         if not fits:
             break
         end, last = line.start(2) + len(items), items

@@ -4,13 +4,14 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from medphrase.documents.headings import role_of
+from medphrase.documents.headings import Role, role_of
 
 Span = tuple[int, int]
 
 _MAX_WIDTH = 160  # longer lines were not wrapped
 _MIN_WIDTH = 25
 _FULL = 0.85  # of the width. Lines copied from print vary in length
+_HEADING_SHARE = 0.6
 _MARK = re.compile(r"(?:#{1,6}|[-*+•>])\s+")  # Markdown's
 _RULE = re.compile(r"[-=_*~`#\s]+|```\w+|\|.*\|")  # and a row of a table
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)\]]*$")
@@ -34,7 +35,23 @@ def ends_sentence(text: str) -> bool:
 
 def paragraphs(text: str) -> list[Span]:
     """Without the white space around them and Markdown's marks before them. A heading is a paragraph too."""
-    lines = _lines(text)
+    return _one_on_each_line(text) or _joined_lines(_lines(text))
+
+
+def _one_on_each_line(text: str) -> list[Span]:
+    """A quick way for most abstracts. It gives up at a line that may be wrapped or needs trimming."""
+    spans, start = [], 0
+    for line in [] if "\r" in text else text.split("\n"):
+        end = start + len(line)
+        is_whole = end == len(text) or (line[-1] == "." if len(line) > _MAX_WIDTH else role_of(line))
+        if not is_whole or not line[:1].isalnum() or line[-1].isspace():
+            return []
+        spans.append((start, end))
+        start = end + 1
+    return spans
+
+
+def _joined_lines(lines: list[_Line]) -> list[Span]:
     width = _width(lines)
     spans: list[Span] = []
     for number, line in enumerate(lines):
@@ -85,8 +102,11 @@ def _is_wrapped(line: _Line, following: _Line, width: int | None, is_first: bool
         return is_full or not following.is_after_blank  # a blank line here is a page break
     if not is_full or following.is_after_blank or len(line.text) > _MAX_WIDTH:
         return False
-    if following.text[0].isupper() and role_of(following.text.partition(":")[0]):
+    name, colon, _ = following.text.partition(":")
+    if name[:1].isupper() and (role := role_of(name)) and (is_finished or colon or role is not Role.SECTION):
         return False
     if is_finished:
-        return not _NUMBERED.match(following.text) and (is_first or following.indent <= line.indent)
+        is_indented = following.indent > line.indent and not is_first
+        is_heading = len(following.text) < len(line.text) * _HEADING_SHARE and following.text[-1].isalnum()
+        return not (is_indented or is_heading or _NUMBERED.match(following.text))
     return not (is_first and _SENTENCE_START.match(following.text))  # a title that happens to fill its line

@@ -4,8 +4,8 @@ import ctypes
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from operator import itemgetter
 from statistics import median
@@ -66,7 +66,9 @@ def _lines(pdfium: Any, page: Any) -> Iterator[tuple[complex, Line]]:
     for match in _LINE.finditer(characters):
         printed = [index for index in range(*match.span()) if not characters[index].isspace()]
         samples = printed[:: math.ceil(len(printed) / _SAMPLES)]
-        size, direction = sorted((_type(pdfium, page, index) for index in samples), key=itemgetter(0))[len(samples) // 2]
+        size, direction = sorted((_type(pdfium, page, index) for index in samples), key=itemgetter(0))[
+            len(samples) // 2
+        ]
         origins = [_origin(pdfium, page, index) / direction for index in [*samples, printed[-1]]]
         is_bold = all(_is_bold(pdfium, page, index) for index in samples)
         if text := _plain(match[0]):

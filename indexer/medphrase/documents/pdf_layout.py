@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from statistics import median
 from typing import NamedTuple
 
 from medphrase.documents.headings import role_of
@@ -14,7 +15,9 @@ _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page )?[0-9]+(?: ?(?:of|/) ?[0-9]+)?\W*")
 _WORD = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(r"\b(?=([^\W\d_]++-[^\W\d_]+))")
 _BROKEN_WORD = re.compile(r"\b(\w++)-\n(?=(\w+))")
-_AFFIXES = frozenset(["able", "con", "dis", "inter", "less", "mis", "over", "pre", "pro", "sub", "trans", "under"])
+_AFFIXES = frozenset(
+    ["able", "auto", "con", "dis", "inter", "less", "mis", "over", "pre", "pro", "sub", "trans", "under"]
+)
 _BANNER = re.compile(
     r"(?i)(?:original |research |review )+(?:article|paper|research)|.*\bjournal (?:of|homepage)\b.*|open access"
 )
@@ -84,12 +87,13 @@ def _commonest_size(pages: list[list[Line]]) -> float:
 
 
 def _title(page: list[Line], body_size: float) -> list[Line]:
-    """The largest type that is not a heading, a banner or an initial. Two words may well be the journal's name."""
+    """The largest type in the upper half, but no heading, banner or initial. Two words may be the journal's name."""
     runs = []
+    middle = median(line.baseline for line in page)
     for size, group in groupby(page, key=lambda line: line.size):
         lines = [line for line in group if not _BANNER.fullmatch(line.text) and not role_of(line.text)]
         words = sum(len(line.text.split()) for line in lines)
-        if size > 1.1 * body_size and sum(len(line.text) for line in lines) > 3:
+        if size > 1.1 * body_size and sum(len(line.text) for line in lines) > 3 and lines[0].baseline >= middle:
             runs.append((size * (1 if words > 2 else 0.7), lines))
     return max(runs, key=lambda run: run[0])[1] if runs else []
 
@@ -147,9 +151,9 @@ def _unwrapped(text: str) -> str:
         start, end = match[1].lower(), match[2].lower()
         if end in ("and", "or"):  # pre- and postoperative
             return match[1] if start + end in words else f"{match[1]}- "
-        is_two_words = len(start) > 2 and len(end) > 3 and end in words and not {start, end} & _AFFIXES
+        is_two_words = end in words and len(start) > 2 and len(end) > (3 if start in words else 5)
         is_lower_case = len(start) > 1 and match[1][-1].islower() and match[2][0].islower()
-        is_syllables = start + end in words or (is_lower_case and not is_two_words)
+        is_syllables = start + end in words or (is_lower_case and (not is_two_words or {start, end} & _AFFIXES))
         return match[1] if is_syllables and f"{start}-{end}" not in compounds else f"{match[1]}-"
 
     return re.sub(r"(?<!\n)\n(?!\n)", " ", _BROKEN_WORD.sub(mend, text))
