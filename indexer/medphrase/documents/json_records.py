@@ -12,9 +12,7 @@ from medphrase.documents.limits import MAX_BYTES, MAX_JSON_BYTES, Refusal, check
 from medphrase.documents.text import decoded
 
 # By the second line too, in case the first is a bad one. `[Goitre in children].` is a title.
-JSON_OPENING = re.compile(
-    rb"""\s*+(?:\{\s*+(?:["'}]|\w+\s*:)|\[\s*+(?:[{\]]|"[^"]*"\s*[,\]])|(?!```)[^\r\n]++\s++\{")"""
-)
+JSON_OPENING = re.compile(rb"""\s*+(?:\{\s*+(?:["'}]|\w+\s*:)|\[\s*+(?:[{\]]|"[^"]*"\s*[,\]])|[^\r\n]++\s++\{")""")
 
 _EXPECTED = 'Write each record as {"id": "1", "title": "...", "abstract": "...", "body": "..."}'
 _VALUE_START = re.compile(r"[^\s,]")

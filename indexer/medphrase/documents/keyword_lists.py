@@ -4,7 +4,8 @@ import re
 
 from medphrase.documents.headings import role_of
 
-_HINTS = ("Key", "KEY", "keywords:", "Index", "INDEX")
+# Each opens with a fixed letter, which makes the three far quicker than the whole pattern.
+_HINTS = tuple(map(re.compile, ["K(?i:ey[ -]?[wp])", "keywords:", "I(?i:ndex(?:ing)? terms)"]))
 _LABEL = re.compile(
     r"""(?:(?<![^\r\n])[ \t#*_>]*+|(?<=[.!?)]\s)[ *_]{0,4}+(?=[KI]))
         (?i:(?:additional\ |author\ )?key[ -]?words?(?:\ and\ phrases)?|key[ -]?phrases|(?:key\ )?index(?:ing)?\ terms)
@@ -21,10 +22,7 @@ _MAX_KEYWORD_WORDS = 7
 
 def without_keyword_lists(text: str) -> str:
     """Each list becomes as many line ends, so that offsets hold."""
-    for hint in _HINTS:  # far quicker than the pattern
-        if hint in text:
-            break
-    else:
+    if not any(hint.search(text) for hint in _HINTS):
         return text
     kept, place = [], 0
     while label := _LABEL.search(text, place):

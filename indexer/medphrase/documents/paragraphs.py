@@ -43,7 +43,7 @@ def _one_on_each_line(text: str) -> list[Span]:
     spans, start = [], 0
     for line in [] if "\r" in text else text.split("\n"):
         end = start + len(line)
-        is_whole = end == len(text) or (line[-1] == "." if len(line) > _MAX_WIDTH else role_of(line))
+        is_whole = end == len(text) or line.endswith(".") or role_of(line)
         if not is_whole or not line[:1].isalnum() or line[-1].isspace():
             return []
         spans.append((start, end))
