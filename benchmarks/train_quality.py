@@ -20,6 +20,9 @@ from medphrase.store.layers import column
 from medphrase.store.statistics import Counts, Phrases
 from medphrase_scoring import models
 from medphrase_scoring.arrays import digest
+from medphrase_scoring.quality.evidence import Evidence
+from medphrase_scoring.quality.models import decode, score
+from medphrase_scoring.text.words import normalise
 
 SHIPPED = Path(models.__file__).parent
 
@@ -40,13 +43,16 @@ def leave_out_held_citations(folder, scratch):
 
 
 def write_background(folder):
-    """The counts of the strings in the side index."""
+    """The counts and qualities of the strings in the side index."""
     manifest = folder.read_manifest()
     listed = Phrases.of(folder, manifest).between((0, 2**64 - 1))
-    ids = column(listed, "id")[column(listed, "citations") >= manifest.floor]
-    counts = Counts.of(folder, manifest).look_up(ids)
+    listed = listed.filter(column(listed, "citations") >= manifest.floor)
+    ids, library = column(listed, "id"), Counts.of(folder, manifest)
+    counts = library.look_up(ids)
+    evidence = Evidence(list(map(normalise, listed["text"].to_pylist())), library.statistics(False))
+    quality = score(decode((SHIPPED / "quality.json").read_bytes()), evidence).astype(np.float16)
     narrow = {name: values.astype(np.min_scalar_type(values.max())) for name, values in counts.items()}
-    np.savez_compressed(SHIPPED / "background.npz", id=ids, total_words=manifest.total_words, **narrow)
+    np.savez_compressed(SHIPPED / "background.npz", id=ids, total_words=manifest.total_words, quality=quality, **narrow)
     return len(ids), manifest.citations
 
 

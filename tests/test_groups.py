@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from pathlib import Path
+from types import SimpleNamespace as Row
 
 import pytest
 
@@ -63,6 +64,13 @@ def test_facets_and_filters_work_by_group(build):
     assert {each.text.lower() for each in report.variants} == {"heart attacks", "myocardial infarction"}
     assert report.label == max(report.variants, key=lambda each: each.quality).text
     assert report.label in [row.text for row in library.facets("*").phrases]
+
+
+@pytest.mark.parametrize(("rule", "label"), [("careful", "enzymes"), ("paper", "biocatalysts")])
+def test_a_rare_variant_labels_its_group_only_by_the_papers_rule(rule, label):
+    rows = [("biocatalysts", 0.97, 7), ("enzyme's", 0.96, 3), ("enzymes", 0.9, 60), ("enzyme", 0.8, 100)]
+    variants = [Row(text=text, written=text, quality=quality, citations=count) for text, quality, count in rows]
+    assert phrases.label_of(variants, Row(scoring=Row(variants=rule))) == label
 
 
 def test_a_short_form_joins_only_the_long_form_that_its_citation_defines(build):

@@ -145,7 +145,7 @@ def test_stored_counts_never_change(folder):
     """A revision subtracts what this release counts. If a stop word, the tagger or a rule changes, raise the format."""
     counts = Counts.of(Folder(folder), Folder(folder).read_manifest())
     found = counts.look_up(np.unique(Strings([each.text.lower() for each in everything(folder)]).id))
-    assert sha256(np.array(list(found.values())).tobytes()).hexdigest()[:16] == "DIGEST"
+    assert sha256(np.array(list(found.values())).tobytes()).hexdigest()[:16] == "6400522430ad8ff5"
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])

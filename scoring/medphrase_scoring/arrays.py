@@ -52,6 +52,17 @@ def places_of(ids: Ids, among: Ids) -> tuple[Array, Array]:
     return found, places[found]
 
 
+def look_up(ids: Ids, among: Ids, *columns: Array) -> list[Array]:
+    """Each column's value for each of `ids`, by the sorted array `among`; 0 for an id that is not there."""
+    if not len(among):
+        return [np.zeros(len(ids), column.dtype) for column in columns]
+    order = np.argsort(ids)  # a search for ids in their order is several times quicker
+    places = np.empty(len(ids), np.intp)
+    places[order] = np.searchsorted(among[:-1], ids[order])
+    found = among.take(places) == ids
+    return [column.take(places) * found for column in columns]
+
+
 class Groups:
     """Rows gathered by key. Groups are numbered in the order of their keys."""
 
@@ -78,6 +89,9 @@ class Groups:
 
     def sum(self, values: Array) -> Array:
         return np.add.reduceat(values[self._order], self._starts, dtype=np.int64)
+
+    def min(self, values: Array) -> Array:
+        return np.minimum.reduceat(values[self._order], self._starts)
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values[self._order], self._starts)

@@ -74,7 +74,8 @@ class Library:
         self, query: str, *, phrases: Sequence[str] = (), without_phrases: Sequence[str] = (), limit: int = 20
     ) -> Facets:
         """The commonest keyphrases, headings and journals among the hits, and all of their years."""
-        return facets.facets(self._engine, self._plan(query, phrases, without_phrases), limit)
+        plan = self._plan(query, phrases, without_phrases)
+        return facets.facets(self._engine, self._publication(), plan, limit)
 
     def phrase(self, texts: str | Iterable[str]) -> list[PhraseReport]:
         """Quality, counts, variants and f1 to f11 for each string, in the order given."""

@@ -11,10 +11,12 @@ from medphrase.results import ListedPhrase, PhraseReport, Variant
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import Manifest
 from medphrase_scoring.phrases.features import Counts, Words, features, parts
+from medphrase_scoring.phrases.variants import forms
 
 _NO_FEATURES: dict[str, float | None] = {f"f{number}": None for number in range(1, 12)}
 _COUNTS = [field.name for field in fields(Counts)]
 _PAGE = 5000
+_COMMON_ENOUGH = 1 / 3  # for a label, against the commonest spelling
 _STRINGS_AT_ONCE = 50_000
 
 
@@ -26,11 +28,23 @@ class _Facts:
 
 
 def variants_by_key(engine: Engine, keys: Sequence[str]) -> dict[str, list[Phrase]]:
-    """The side index's phrases with each key. The first, which scores best, is the label."""
+    """The side index's phrases with each key, best first."""
     groups: dict[str, list[Phrase]] = {}
     for phrase in sorted(engine.phrases("key", keys), key=lambda each: (-each.quality, -each.citations, each.text)):
         groups.setdefault(phrase.key, []).append(phrase)
     return groups
+
+
+def label_of(variants: Sequence[Phrase], publication: Publication) -> str:
+    """The paper takes the best score. But by that a rare synonym can win, as `biocatalysts` does over `enzyme`."""
+    if publication.scoring.variants == "paper" or len(variants) == 1:
+        return variants[0].written
+    wordings: dict[str, list[Phrase]] = {}
+    for each in variants:
+        wordings.setdefault(forms(each.text)[1], []).append(each)
+    usual = max(wordings.values(), key=lambda spellings: sum(each.citations * each.quality for each in spellings))
+    enough = _COMMON_ENOUGH * max(each.citations for each in usual)
+    return next(each.written for each in usual if each.citations >= enough)
 
 
 def best_first(engine: Engine, min_quality: float, limit: int | None) -> Iterator[ListedPhrase]:
@@ -88,7 +102,7 @@ def _report(
             quality=next(listed, facts.qualities.get(words)),
             occurrences=counts.occurrences if counts else None,
             citations=counts.citations if counts else None,
-            label=variants[0].written if variants else text,
+            label=label_of(variants, publication) if variants else text,
             variants=tuple(Variant(each.written, each.quality) for each in variants),
             features=features(words, facts.counts, facts.total_words) if counts else dict(_NO_FEATURES),
             warnings=() if counts else (why_not,),

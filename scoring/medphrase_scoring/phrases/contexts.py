@@ -1,14 +1,15 @@
 """How each occurrence of a string stands in its sentence."""
 
-from collections.abc import Collection
 from string import ascii_uppercase
 
 import numpy as np
 
 from medphrase_scoring.arrays import Array, Ids, chain, places_of
 from medphrase_scoring.phrases.candidates import MAX_WORDS, Candidates
+from medphrase_scoring.phrases.roles import Roles
 from medphrase_scoring.text.abbreviations import find_definitions
 from medphrase_scoring.text.tagger import TAGS, Tagged
+from medphrase_scoring.text.tokens import Tokens
 
 CONTEXTS = (
     "nominal",  # its words are all in noun phrases, and the last is a noun
@@ -30,8 +31,7 @@ CONTEXTS = (
 TAG_BITS = 6
 TAG_PLACES = MAX_WORDS + 2  # before, first, last, after, then the inner words
 
-_GLUE = frozenset("/^-–−)]'=")
-_CAPITALS = frozenset(ascii_uppercase)
+_GLUE = "/^-–−)]'="
 
 
 def _is(*tags: str) -> Array:
@@ -50,9 +50,15 @@ _PAUSE = _is("", ",", ".", ":", "CC")
 
 def find_contexts(candidates: Candidates, tagged: Tagged) -> dict[str, Array]:
     """For each of `CONTEXTS`, whether it holds for each occurrence."""
-    roles, tag = candidates.roles, tagged.tag
-    first, end = candidates.start, candidates.start + candidates.length
-    last = end - 1
+    contexts = span_contexts(
+        candidates.tokens, candidates.roles, tagged, candidates.start, candidates.start + candidates.length
+    )
+    return contexts | {"defined": _are_long_forms(candidates)}
+
+
+def span_contexts(tokens: Tokens, roles: Roles, tagged: Tagged, first: Array, end: Array) -> dict[str, Array]:
+    """All but `defined`, for any spans of tokens."""
+    tag, last = tagged.tag, end - 1
 
     def anywhere(is_so: Array) -> Array:
         so_far = np.cumsum(is_so, dtype=np.int32)
@@ -66,7 +72,7 @@ def find_contexts(candidates: Candidates, tagged: Tagged) -> dict[str, Array]:
     nominal = ends_name[last] & ~anywhere(is_verb | roles.is_content & ~tagged.in_chunk)
     opening = ~(continues & np.roll(roles.is_content & ~_NUMBER[tag], 1))[first]
     closing = ~(continues & roles.is_content)[end]
-    glued_before, glued_after = _glue(candidates)
+    glued_before, glued_after = _glue(tokens, roles)
     return {
         "nominal": nominal,
         "verbal": anywhere(is_verb),
@@ -75,14 +81,13 @@ def find_contexts(candidates: Candidates, tagged: Tagged) -> dict[str, Array]:
         "whole": nominal & opening & closing,
         "after_noun": (continues & np.roll(noun, 1))[first],
         "after_article": _ARTICLE[tag][first - 1],
-        "before_of": _is_word(candidates, ["of"])[end],
+        "before_of": tokens.are("of")[end],
         "before_pause": _PAUSE[tag][end],
-        "cut_off": (glued_before | _follows_initial(candidates))[first] | glued_after[last],
+        "cut_off": (glued_before | _follows_initial(tokens, roles))[first] | glued_after[last],
         "plural": _PLURAL[tag][last],
         "qualified": (_ADJECTIVE | _PARTICIPLE)[tag][first],
         "capitalised": (roles.is_capitalised & roles.in_plain_case)[first] & roles.is_capitalised[last],
-        "in_title": candidates.tokens.in_title[first],
-        "defined": _are_long_forms(candidates),
+        "in_title": tokens.in_title[first],
     }
 
 
@@ -104,23 +109,16 @@ def draw_lots(candidates: Candidates) -> Ids:
     return np.append(np.uint64(0), chain(text_ids[document], np.arange(len(document)) - starts[document]))
 
 
-def _follows_initial(candidates: Candidates) -> Array:
-    is_stop = _is_word(candidates, ["."]) & np.roll(_is_word(candidates, _CAPITALS), 1)
-    follows: Array = np.roll(is_stop, 1) & ~candidates.roles.is_capitalised
+def _follows_initial(tokens: Tokens, roles: Roles) -> Array:
+    is_stop = tokens.are(".") & np.roll(tokens.are(*ascii_uppercase), 1)
+    follows: Array = np.roll(is_stop, 1) & ~roles.is_capitalised
     return follows
 
 
-def _is_word(candidates: Candidates, words: Collection[str]) -> Array:
-    tokens = candidates.tokens
-    is_word: Array = np.array([word in words for word in tokens.words])[tokens.word]
-    return is_word
-
-
-def _glue(candidates: Candidates) -> tuple[Array, Array]:
+def _glue(tokens: Tokens, roles: Roles) -> tuple[Array, Array]:
     """The tokens that are joined to a word before them by a mark with no space, and those joined to one after."""
-    tokens = candidates.tokens
     touches_previous = tokens.start == np.roll(tokens.end, 1)
-    joins = _is_word(candidates, _GLUE) & touches_previous & np.roll(touches_previous & candidates.roles.is_content, -1)
+    joins = tokens.are(*_GLUE) & touches_previous & np.roll(touches_previous & roles.is_content, -1)
     return np.roll(joins, 1), np.roll(joins, -1)
 
 

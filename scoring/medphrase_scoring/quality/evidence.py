@@ -20,29 +20,29 @@ class Statistics:
 
 
 @cache
-def _background() -> dict[str, Array]:
+def background() -> dict[str, Array]:
     with np.load(io.BytesIO(shipped("background.npz"))) as arrays:
         return dict(arrays)
 
 
 def needs_background(total_words: int) -> bool:
-    return total_words < int(_background()["total_words"]) // 2
+    return total_words < int(background()["total_words"]) // 2
 
 
 def with_background(library: Statistics) -> Statistics:
     """A small library's counts, added to the shipped counts of a sample of MEDLINE."""
-    background = _background()
+    shipped_counts = background()
 
     def look_up(ids: Ids) -> dict[str, Array]:
-        found, places = places_of(ids, background["id"])
+        found, places = places_of(ids, shipped_counts["id"])
         counts = library.look_up(ids)
         for name, values in counts.items():
-            ours, theirs = values[found], background[name][places]
+            ours, theirs = values[found], shipped_counts[name][places]
             # Where one word dominates, the root of the repeats is about its count.
             values[found] = (np.sqrt(ours) + np.sqrt(theirs, dtype=float)) ** 2 if name in REPEATS else ours + theirs
         return counts
 
-    return Statistics(look_up, library.total_words + int(background["total_words"]))
+    return Statistics(look_up, library.total_words + int(shipped_counts["total_words"]))
 
 
 class Evidence:

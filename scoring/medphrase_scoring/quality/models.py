@@ -15,6 +15,7 @@ from medphrase_scoring.quality.default import DefaultModel
 from medphrase_scoring.quality.evidence import Evidence, Statistics
 from medphrase_scoring.quality.paper import PaperModel
 from medphrase_scoring.quality.pools import Pool
+from medphrase_scoring.trees import probability
 
 FILE_FORMAT = 1
 Model = DefaultModel | PaperModel
@@ -48,7 +49,7 @@ def score(model: Model, evidence: Evidence, tags: Ids | None = None) -> Array:
         log_odds = model.mean_margin(paper.basic_values(evidence), tags)
     else:
         log_odds = np.full(len(evidence.strings.id), np.nan)
-    return np.where(evidence("own", "occurrences") > 0, (1 + np.tanh(log_odds / 2)) / 2, np.nan).round(4)
+    return np.where(evidence("own", "occurrences") > 0, probability(log_odds), np.nan).round(4)
 
 
 def encode(model: Model) -> bytes:

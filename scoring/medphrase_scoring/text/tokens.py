@@ -39,6 +39,11 @@ class Tokens:
     in_title: Array
     documents: int
 
+    def are(self, *words: str) -> Array:
+        """Which tokens are one of these words, as written."""
+        wanted = frozenset(words)
+        return np.array([word in wanted for word in self.words]).take(self.word)
+
     def per_word(self, describe: Callable[[str], bytes], dtype: np.dtype[np.void]) -> dict[str, Array]:
         """Each token's facts, worked out once for each distinct word. `describe` packs one record of `dtype`."""
         facts = np.frombuffer(b"".join(map(describe, self.words)), dtype)
