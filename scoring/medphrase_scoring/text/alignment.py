@@ -5,6 +5,7 @@ Here each departure from plain initials has a cost, and the cheapest match wins.
 """
 
 import re
+from functools import lru_cache
 from heapq import heappop, heappush
 
 FUNCTION_WORDS = frozenset("a an and as at by de for from in into of on or per plus the to with".split())  # noqa: SIM905
@@ -103,7 +104,7 @@ def align_in_any_order(letters: str, window: str) -> int | None:
         words.append(_DIGITS[word] if word in _DIGITS and _DIGITS[word] in letters else word)
         if words[-1][0] not in letters:
             break
-        if len(words) > 1 and pieces[at - 1] in ("", " ", " (") and _spells(words, letters):
+        if len(words) > 1 and pieces[at - 1] in ("", " ", " (") and _spells(tuple(words), letters):
             return len("".join(pieces[:at]))
     return None
 
@@ -113,7 +114,8 @@ def _pieces(window: str) -> list[str]:
     return (_ASCII_WORD if window.isascii() else _WORD).split(window)
 
 
-def _spells(words: list[str], letters: str) -> bool:
+@lru_cache(maxsize=1 << 12)  # or words that look alike would be tried in every order
+def _spells(words: tuple[str, ...], letters: str) -> bool:
     if not words or not letters:
         return not words and not letters
     for at, word in enumerate(words):
