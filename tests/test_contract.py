@@ -224,7 +224,7 @@ def test_updates_reach_a_reader_that_stays_open(place):
         write(Path("pubmed26n0002.xml"), article(1, "Glial cells."), article(5, "Hair."), deletion(2)), workers=1
     )
     assert (found(library, "cells"), found(library, "hair"), found(library, "mast")) == (set("13"), set("35"), set())
-    assert {row.key for row in library.facets("cells").phrases} == {"glial cell", "hair cell"}
+    assert {row.key for row in library.facets("cells").phrases if " " in row.key} == {"glial cell", "hair cell"}
     assert [len(report.variants) for report in library.phrase(["glial cells", "mast cells"])] == [1, 0]
 
     medphrase.index([], rescore=True, workers=1)

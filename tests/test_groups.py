@@ -75,8 +75,16 @@ def test_a_rare_variant_labels_its_group_only_by_the_papers_rule(rule, label):
 
 def test_a_short_form_joins_only_the_long_form_that_its_citation_defines(build):
     library = build("a.xml")
-    found = [having(library, text) for text in ("magnetic resonance imaging", "moth resting index", "MRI")]
-    assert found == [[7, 8], [9], [10]]
+    assert [having(library, text) for text in ("magnetic resonance imaging", "moth resting index")] == [[7, 8], [9]]
+    defined, undefined = (next(each for each in one.keyphrases if each.text == "MRI") for one in library.get([9, 10]))
+    assert (defined.long_form, defined.key, undefined.key) == ("moth resting index", "moth resting index", "mri")
+    assert_counts_are_totals(library)
+
+
+def test_every_keyphrase_finds_its_citation_as_it_is_written(build):
+    library = build("a.xml", vocabulary="mesh.tsv")
+    for citation in library.get(range(1, 11)):
+        assert all(int(citation.pmid) in having(library, each.text) for each in citation.keyphrases)
 
 
 def test_settings_are_remembered_and_a_change_regroups_everything(build):

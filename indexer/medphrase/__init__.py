@@ -1,6 +1,17 @@
 """Index MEDLINE with scored keyphrases, and search and browse it by phrase. Only the names in `__all__` are public."""
 
-from medphrase.api import evaluate_quality, index, open, publish, read, train_quality
+from medphrase.api import (
+    evaluate_keyphrases,
+    evaluate_quality,
+    extract,
+    extract_files,
+    index,
+    open,
+    publish,
+    read,
+    train_keyphrases,
+    train_quality,
+)
 from medphrase.errors import (
     IncompleteIndexing,
     InputError,
@@ -13,8 +24,10 @@ from medphrase.errors import (
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion, IndexedCitation, Keyphrase
 from medphrase.results import (
+    Extraction,
     Facets,
     Hit,
+    KeyphraseEvaluation,
     ListedPhrase,
     PhraseReport,
     QualityEvaluation,
@@ -22,17 +35,20 @@ from medphrase.results import (
     Status,
     Summary,
     TrainedModel,
+    TrainedRanker,
 )
 
 __all__ = [
     "Citation",
     "Deletion",
+    "Extraction",
     "Facets",
     "Hit",
     "IncompleteIndexing",
     "IndexedCitation",
     "InputError",
     "Keyphrase",
+    "KeyphraseEvaluation",
     "Library",
     "LibraryError",
     "ListedPhrase",
@@ -45,11 +61,16 @@ __all__ = [
     "Status",
     "Summary",
     "TrainedModel",
+    "TrainedRanker",
     "UsageError",
+    "evaluate_keyphrases",
     "evaluate_quality",
+    "extract",
+    "extract_files",
     "index",
     "open",
     "publish",
     "read",
+    "train_keyphrases",
     "train_quality",
 ]

@@ -1,18 +1,31 @@
 """The public functions. Heavy libraries are imported only by the calls that need them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from medphrase.connection import locate
 from medphrase.engines.base import Layout
-from medphrase.errors import UsageError
+from medphrase.errors import InputError, UsageError
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion
-from medphrase.results import QualityEvaluation, Status, Summary, TrainedModel
+from medphrase.results import (
+    Extraction,
+    KeyphraseEvaluation,
+    QualityEvaluation,
+    Status,
+    Summary,
+    TrainedModel,
+    TrainedRanker,
+)
+
+if TYPE_CHECKING:
+    from medphrase.extraction.extractor import Extractor
+    from medphrase.extraction.sources import Source
 
 StrPath = str | os.PathLike[str]
+TOP = 10
 SAMPLE = 60_000  # citations, to train on or to evaluate
 
 
@@ -37,15 +50,17 @@ def index(
     index_name: str | None = None,
     vocabulary: StrPath | Iterable[StrPath] | None = None,
     variants: str | None = None,
-    model: StrPath | None = None,
+    model: StrPath | Iterable[StrPath] | None = None,
+    method: str | None = None,
     workers: int | None = None,
     rescore: bool = False,
     progress: bool = True,
 ) -> Summary:
     """Create or update a library from files and folders, and bring its engine up to date.
 
-    The library remembers `vocabulary` (one file or several), `variants` ("careful" or "paper") and `model` ("default",
-    "paper" or a file). If a file is bad or the server fails, the rest is kept and `IncompleteIndexing` is raised.
+    The library remembers `vocabulary` (one file or several), `variants` ("careful" or "paper"), `model` ("default",
+    "paper" or files) and the keyphrases' `method` ("default", "sarkar" or "kea"). If a file is bad or the server fails,
+    the rest is kept and `IncompleteIndexing` is raised.
     """
     from medphrase.pipeline import build
     from medphrase.pipeline.settings import METHODS, Choices
@@ -53,11 +68,9 @@ def index(
 
     _require_at_least(1, workers=workers)
     given, place = _paths(paths), locate(library, server, index_name)
-    choices = Choices.read(
-        None if vocabulary is None else _paths(vocabulary),
-        variants,
-        None if model is None else str(model) if model in METHODS else _paths(model)[0],
-    )
+    named = [model] if isinstance(model, str | os.PathLike) else model or ()
+    models = [str(each) if each in METHODS else _paths(each)[0] for each in named]
+    choices = Choices.read(None if vocabulary is None else _paths(vocabulary), variants, models, method)
     return build.index(given, place, choices, rescore, Workers(workers, progress))
 
 
@@ -129,6 +142,100 @@ def evaluate_quality(
     folder, plot_folder = locate(library, "none", None).folder, None if plots is None else _paths(plots)[0]
     with Workers(workers, progress) as pool:
         return studies.evaluate(folder, _paths(known), sweeps, plot_folder, sample, pool)
+
+
+def extract(
+    text: str = "",
+    top: int = TOP,
+    *,
+    title: str = "",
+    body: str = "",
+    method: str = "default",
+    model: StrPath | None = None,
+    library: StrPath | None = None,
+) -> Extraction:
+    """The keyphrases and abbreviations of a plain text; or with `title` or `body`, of an abstract.
+
+    It needs no library. With one, that library's statistics and keyphrase model are used.
+    """
+    from medphrase.extraction.extractor import document_of
+
+    return next(_extractor(top, method, model, library).extract([document_of(text, title, body)]))
+
+
+def extract_files(
+    paths: StrPath | Iterable[StrPath],
+    top: int = TOP,
+    *,
+    method: str = "default",
+    model: StrPath | None = None,
+    library: StrPath | None = None,
+    on_error: Callable[[InputError], object] | None = None,
+) -> Iterator[Extraction]:
+    """As `extract`, for each document of text, JSON Lines, JATS, PDF and MEDLINE files. `-` is standard input.
+
+    A bad file or record raises `InputError` once the others are done, unless `on_error` takes it.
+    """
+    return _extractor(top, method, model, library).extract_files(_paths(paths), on_error)
+
+
+def _extractor(top: int, method: str, model: StrPath | None, library: StrPath | None) -> "Extractor":
+    from medphrase.extraction.extractor import Extractor
+
+    folder = None if library is None else locate(_paths(library)[0], "none", None).folder
+    return Extractor.of(top, method, None if model is None else _paths(model)[0], folder)
+
+
+def train_keyphrases(
+    output: StrPath,
+    paths: StrPath | Iterable[StrPath] = (),
+    library: StrPath | None = None,
+    *,
+    split: str | None = None,
+    sample: int = SAMPLE,
+    workers: int | None = None,
+    progress: bool = True,
+) -> TrainedRanker:
+    """Adapt the shipped keyphrase model to the authors' keywords in files, or else in a library.
+
+    `split` is "train", "dev", "test" or "all": by default all of the files, or the library's training split.
+    """
+    from medphrase.extraction import studies
+    from medphrase.pipeline.workers import Workers
+
+    _require_at_least(1, workers=workers, sample=sample)
+    with Workers(workers, progress) as pool:
+        return studies.train(
+            _source(paths, library, split or ("all" if paths else "train"), sample), _paths(output)[0], pool
+        )
+
+
+def evaluate_keyphrases(
+    paths: StrPath | Iterable[StrPath] = (),
+    library: StrPath | None = None,
+    *,
+    model: StrPath | None = None,
+    split: str | None = None,
+    min_keywords: int = 1,
+    sample: int = SAMPLE,
+    workers: int | None = None,
+    progress: bool = True,
+) -> KeyphraseEvaluation:
+    """Score each method against the authors' keywords: by default in all of the files, or a library's test split."""
+    from medphrase.extraction import studies
+    from medphrase.pipeline.workers import Workers
+
+    _require_at_least(1, workers=workers, sample=sample, keywords=min_keywords)
+    source = _source(paths, library, split or ("all" if paths else "test"), sample)
+    with Workers(workers, progress) as pool:
+        return studies.evaluate(source, None if model is None else _paths(model)[0], min_keywords, pool)
+
+
+def _source(paths: StrPath | Iterable[StrPath], library: StrPath | None, split: str, sample: int) -> "Source":
+    from medphrase.extraction.sources import Source
+
+    files = _paths(paths)
+    return Source(files, None if files and library is None else locate(library, "none", None).folder, split, sample)
 
 
 def read(path: StrPath) -> Iterator[Citation | Deletion]:

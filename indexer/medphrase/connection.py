@@ -88,4 +88,6 @@ def _scoring(snapshot: Snapshot) -> Scoring:
         model=quality.name if isinstance(quality, Kept) else quality if snapshot.model else "shipped",
         known_phrases=snapshot.known_phrases,
         background=snapshot.has_background,
+        keyphrase_model=snapshot.settings.keyphrases.name if snapshot.settings.keyphrases else "shipped",
+        keyphrase_method=snapshot.settings.keyphrase_method,
     )

@@ -119,6 +119,7 @@ class Keyphrase:
     text: str
     key: str
     score: float
+    long_form: str | None = None  # of a short form that its citation defines. `key` is then that one's
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

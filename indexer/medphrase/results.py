@@ -36,6 +36,8 @@ class Scoring:
     model: str  # shipped; default or paper, if it was learned from the library; or a file's name
     known_phrases: int  # how many it was learned from; 0 if it was not learned from the library
     background: bool  # whether the shipped counts are added to the library's
+    keyphrase_model: str  # shipped, or a file's name
+    keyphrase_method: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,4 +177,76 @@ class QualityEvaluation:
     citations: int  # in the sample
     sets: tuple[SetEvaluation, ...]
     plots: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExtractedPhrase:
+    text: str
+    score: float
+    field: str  # title, abstract, body or text
+    start: int  # characters into that field
+    end: int
+    long_form: str | None = None  # of a short form that the document defines
+
+
+@dataclass(frozen=True)
+class Abbreviation:
+    short: str
+    long: str
+
+
+@dataclass(frozen=True)
+class Extraction:
+    id: str
+    keyphrases: tuple[ExtractedPhrase, ...]  # best first
+    abbreviations: tuple[Abbreviation, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedRanker:
+    path: str
+    abstracts: int  # with keywords, that it learned from
+    full_texts: int
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Over documents."""
+
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodScores:
+    method: str
+    keywords: str  # present, for those that occur in the text; or all
+    at: int
+    documents: int
+    precision: Spread
+    recall: Spread
+    f1: Spread
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedTest:
+    """Two-sided p-values of the paired t-test. None if the difference is the same for every document."""
+
+    methods: tuple[str, str]
+    keywords: str
+    at: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyphraseEvaluation:
+    documents: int
+    split: str
+    scores: tuple[MethodScores, ...]
+    tests: tuple[PairedTest, ...]
     warnings: tuple[str, ...] = ()

@@ -24,6 +24,11 @@ def chain(left: Ids, right: Array) -> Ids:
     return mixed ^ (mixed >> np.uint64(31))
 
 
+def probability(log_odds: Array) -> Array:
+    chance: Array = (1 + np.tanh(log_odds / 2)) / 2
+    return chance
+
+
 def run_starts(*columns: Array) -> NDArray[np.bool_]:
     """True for each row that differs from the row before it."""
     starts = np.zeros(len(columns[0]), bool)
@@ -52,15 +57,43 @@ def places_of(ids: Ids, among: Ids) -> tuple[Array, Array]:
     return found, places[found]
 
 
-def look_up(ids: Ids, among: Ids, *columns: Array) -> list[Array]:
-    """Each column's value for each of `ids`, by the sorted array `among`; 0 for an id that is not there."""
-    if not len(among):
-        return [np.zeros(len(ids), column.dtype) for column in columns]
-    order = np.argsort(ids)  # a search for ids in their order is several times quicker
-    places = np.empty(len(ids), np.intp)
-    places[order] = np.searchsorted(among[:-1], ids[order])
-    found = among.take(places) == ids
-    return [column.take(places) * found for column in columns]
+class Table:
+    """Columns, looked up by id. Ids are hashes, so their first bits say about where they stand once sorted."""
+
+    def __init__(self, ids: Ids, **columns: Array) -> None:
+        self._ids, self._columns = np.append(ids, np.uint64(2**64 - 1)), columns
+        bits = len(ids).bit_length() + 1
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((ids >> self._shift).astype(np.intp), minlength=2**bits)
+        self._first = (np.cumsum(sizes) - sizes).astype(np.int32)
+
+    def rows(self, ids: Ids) -> Array:
+        """-1 for an id that is not there."""
+        rows = self._first.take((ids >> self._shift).view(np.int64)).astype(np.intp)
+        found = self._ids.take(rows)
+        behind = np.flatnonzero(found < ids)
+        while len(behind):
+            rows[behind] += 1
+            found[behind] = further = self._ids.take(rows[behind])
+            behind = behind[further < ids[behind]]
+        return np.where((found == ids) & (rows < len(self._ids) - 1), rows, -1)
+
+    def __call__(self, ids: Ids, *names: str) -> list[Array]:
+        """0 for an id that is not there."""
+        rows = self.rows(ids)
+        return [take_or_zero(self._columns[name], rows) for name in names]
+
+
+def take_or_zero(column: Array, rows: Array) -> Array:
+    values: Array = column.take(rows) * (rows >= 0) if len(column) else np.zeros(len(rows), column.dtype)
+    return values
+
+
+def rows_in(ids: Ids, among: Ids) -> Array:
+    """Where each of `ids` stands in the sorted array `among`; -1 if it is not there."""
+    (found, places), rows = places_of(ids, among), np.full(len(ids), -1)
+    rows[found] = places
+    return rows
 
 
 class Groups:
@@ -89,9 +122,6 @@ class Groups:
 
     def sum(self, values: Array) -> Array:
         return np.add.reduceat(values[self._order], self._starts, dtype=np.int64)
-
-    def min(self, values: Array) -> Array:
-        return np.minimum.reduceat(values[self._order], self._starts)
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values[self._order], self._starts)

@@ -13,41 +13,21 @@ from medphrase_scoring.arrays import Array
 
 MAX_LEAVES = 32
 _BINS = 64
-_LEAST_CURVATURE = 0.01
 _ROWS_AT_ONCE = 1024  # so that the masks stay in the processor's cache
 
 Tree = float | list[Any]
 """A leaf's value, or [feature, threshold, the tree for values up to it, the tree for values above]."""
 
 
-def learn_trees(values: Array, labels: Array, weights: Array | None, **settings: Any) -> list[Tree]:
+def learn_trees(values: Array, labels: Array, weights: Array, **settings: Any) -> list[Tree]:
     """The trees' sum is the log odds of a positive label. One thread, so that the same rows give the same trees."""
     from sklearn.ensemble import HistGradientBoostingClassifier
-
-    return _fit(HistGradientBoostingClassifier, values, labels, weights, settings)
-
-
-def learn_corrections(values: Array, labels: Array, log_odds: Array, **settings: Any) -> list[Tree]:
-    """Trees to add to given log odds. scikit-learn can't start from those, so this fits one Newton step from them."""
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    chance = np.clip(probability(log_odds), 1e-6, 1 - 1e-6)
-    weights = np.maximum(chance * (1 - chance), _LEAST_CURVATURE)
-    return _fit(HistGradientBoostingRegressor, values, (labels - chance) / weights, weights, settings)
-
-
-def probability(log_odds: Array) -> Array:
-    chance: Array = (1 + np.tanh(log_odds / 2)) / 2
-    return chance
-
-
-def _fit(kind: type, values: Array, labels: Array, weights: Array | None, settings: dict[str, Any]) -> list[Tree]:
     from threadpoolctl import threadpool_limits
 
     # Its own binning is many times slower once rows have weights.
     cuts = list(map(_cuts, values.T))
     bins = np.column_stack(list(map(np.searchsorted, cuts, values.T)))
-    learner = kind(early_stopping=False, max_bins=_BINS, random_state=0, **settings)
+    learner = HistGradientBoostingClassifier(early_stopping=False, max_bins=_BINS, random_state=0, **settings)
     with threadpool_limits(1):
         learner.fit(bins, labels, sample_weight=weights)
     # scikit-learn has no public view of these trees. A test compares our sums with its own.

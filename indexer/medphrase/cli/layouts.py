@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from medphrase.cli.output import BOLD, PLAIN
 from medphrase.records import IndexedCitation
 from medphrase.results import (
+    Extraction,
     FacetRow,
     Facets,
     Highlight,
@@ -67,6 +68,8 @@ def status(state: Status) -> Iterator[str]:
     yield "Source     U.S. National Library of Medicine"
     yield f"Vocabulary {', '.join(state.scoring.vocabularies) or 'the headings on the citations'}"
     yield f"Quality    {_model(state.scoring)}"
+    ranker = {"shipped": "the shipped model"}.get(state.scoring.keyphrase_model, state.scoring.keyphrase_model)
+    yield f"Keyphrases {ranker}, by the {state.scoring.keyphrase_method} method"
     yield f"Variants   {state.scoring.variants}"
     yield f"Engine     {state.engine}"
     yield f"Format     {state.format}"
@@ -158,3 +161,14 @@ def phrases(reports: Sequence[PhraseReport]) -> Iterator[str]:
 def phrase_list(listed: Iterable[ListedPhrase]) -> Iterator[str]:
     yield f"{BOLD}Quality  Citations  Phrase{PLAIN}"
     yield from (f"{each.quality:>7.4f}{each.citations:>11,}  {each.text}" for each in listed)
+
+
+def extraction(result: Extraction) -> Iterator[str]:
+    yield BOLD + result.id + PLAIN
+    for each in result.keyphrases:
+        yield _wrapped(each.text + f" ({each.long_form})" * bool(each.long_form), f"  {each.score:.2f}  ")
+    if result.abbreviations:
+        yield _wrapped(
+            "; ".join(f"{each.short}: {each.long}" for each in result.abbreviations), "  Abbreviations: ", "    "
+        )
+    yield ""

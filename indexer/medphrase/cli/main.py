@@ -4,6 +4,7 @@ Exit status: 0 done, 1 failed or partly failed, 2 wrong call or bad query.
 """
 
 import errno
+import gc
 import io
 import sys
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import click
 
 import medphrase
+from medphrase.api import TOP
 from medphrase.cli import layouts, options, studies
 from medphrase.cli.output import complain, show, show_csv, show_each, warn
 from medphrase.medline.values import as_pmid
@@ -59,14 +61,16 @@ def main() -> None:
 @click.option(
     "--model",
     metavar="FILE",
-    help="A model from `train`; or `default` or `paper`, to learn one by that method. [as remembered, or default]",
+    multiple=True,
+    help="A model from `train`; or `default` or `paper`, to learn quality so. Repeatable. [as remembered, or default]",
 )
+@click.option("--method", type=options.KEYPHRASE_METHOD, help="How to choose keyphrases. [as remembered, or default]")
 @click.option("--rescore", is_flag=True, help="Learn the model again, and score all phrases and keyphrases anew.")
 @options.workers
 @options.common
 def index(paths: tuple[str, ...], vocabulary: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Create or update a library from MEDLINE files and folders."""
-    if not (paths or vocabulary or any(settings[name] for name in ("rescore", "variants", "model"))):
+    if not (paths or vocabulary or any(settings[name] for name in ("rescore", "variants", "model", "method"))):
         raise click.UsageError("Give at least one file or folder.")
     try:
         summary = medphrase.index(paths, vocabulary=() if vocabulary == ("none",) else vocabulary or None, **settings)
@@ -152,6 +156,30 @@ def phrases(min_quality: float, limit: int, everything: bool, layout: str, as_js
         show_csv(listed, medphrase.ListedPhrase)
     else:
         show_each(listed, layouts.phrase_list, as_json)
+
+
+@main.command(epilog="Example: medphrase extract paper.pdf abstracts.jsonl --top 5 --json")
+@click.argument("paths", nargs=-1, required=True, metavar="FILE...")
+@click.option("--top", type=click.IntRange(1), default=TOP, show_default=True, help="At most this many keyphrases.")
+@click.option("--method", type=options.KEYPHRASE_METHOD, default="default", show_default=True)
+@click.option("--model", metavar="FILE", help="From `train keyphrases`. [the library's, or the shipped one]")
+@click.option("--library", metavar="DIR", help="Use this library's statistics and model.")
+@click.option("--server", hidden=True, expose_value=False)
+@click.option("--index-name", hidden=True, expose_value=False)
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each document.")
+def extract(as_json: bool, **request: Any) -> None:
+    """Find the keyphrases of text, JSON Lines, JATS, PDF and MEDLINE files. `-` is standard input."""
+    gc.set_threshold(100_000)  # millions of small objects, and no cycles
+    errors = 0
+
+    def report(error: medphrase.InputError) -> None:
+        nonlocal errors
+        errors += 1
+        complain(str(error))
+
+    for result in medphrase.extract_files(on_error=report, **request):
+        show(result, layouts.extraction, as_json)
+    sys.exit(min(errors, 1))
 
 
 main.add_command(studies.train)

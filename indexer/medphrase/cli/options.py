@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 Command = Callable[..., Any]
+KEYPHRASE_METHOD = click.Choice(["default", "sarkar", "kea"])
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

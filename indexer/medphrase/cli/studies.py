@@ -1,6 +1,7 @@
 """The `train` and `evaluate` commands, and their layouts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import click
@@ -9,22 +10,30 @@ import medphrase
 from medphrase.api import SAMPLE
 from medphrase.cli import options
 from medphrase.cli.output import BOLD, PLAIN, show
-from medphrase.results import LEARNER_NAMES, QualityEvaluation, SetEvaluation, TrainedModel
+from medphrase.results import (
+    LEARNER_NAMES,
+    KeyphraseEvaluation,
+    QualityEvaluation,
+    SetEvaluation,
+    TrainedModel,
+    TrainedRanker,
+)
 
 _sample = click.option(
     "--sample", type=click.IntRange(1), default=SAMPLE, show_default=True, help="How many citations."
 )
+_SPLIT = click.Choice(["train", "dev", "test", "all"])
 _LABEL_WIDTH = 34
 
 
 @click.group(epilog="Example: medphrase train quality my-terms.txt --output my-model.json")
 def train() -> None:
-    """Learn a model from a library."""
+    """Learn a model from your own data."""
 
 
 @click.group(epilog="Example: medphrase evaluate quality --quick")
 def evaluate() -> None:
-    """Measure methods on a library."""
+    """Measure methods on your own data."""
 
 
 @train.command("quality", epilog="Example: medphrase train quality my-terms.txt --output my-model.json")
@@ -49,6 +58,61 @@ def train_quality(as_json: bool, server: str | None, index_name: str | None, **r
 def evaluate_quality(quick: bool, as_json: bool, server: str | None, index_name: str | None, **request: Any) -> None:
     """Run the experiments of Kim et al. 2012. Files of KNOWN phrases can stand for the library's vocabulary."""
     show(medphrase.evaluate_quality(sweeps=not quick, **request), _evaluated, as_json)
+
+
+@train.command("keyphrases", epilog="Example: medphrase train keyphrases papers.jsonl --output my-ranker.json")
+@click.argument("paths", nargs=-1, metavar="[FILE]...")
+@click.option("--output", metavar="FILE", default="keyphrase-model.json", show_default=True, help="Where to write it.")
+@click.option("--split", type=_SPLIT, help="Which documents. [all of the files, or the library's train]")
+@_sample
+@options.workers
+@options.common
+def train_keyphrases(as_json: bool, server: str | None, index_name: str | None, **request: Any) -> None:
+    """Learn from the authors' keywords in files, or else in the library."""
+    show(medphrase.train_keyphrases(**request), _trained_ranker, as_json)
+
+
+@evaluate.command("keyphrases", epilog="Example: medphrase evaluate keyphrases papers.jsonl --model my-ranker.json")
+@click.argument("paths", nargs=-1, metavar="[FILE]...")
+@click.option("--model", metavar="FILE", help="From `train keyphrases`. [the library's, or the shipped one]")
+@click.option("--split", type=_SPLIT, help="Which documents. [all of the files, or the library's test]")
+@click.option("--min-keywords", type=click.IntRange(1), default=1, help="Leave out documents that have fewer.")
+@_sample
+@options.workers
+@options.common
+def evaluate_keyphrases(as_json: bool, server: str | None, index_name: str | None, **request: Any) -> None:
+    """Score each method against the authors' keywords in files, or else in the library."""
+    show(medphrase.evaluate_keyphrases(**request), _scored_methods, as_json)
+
+
+def _trained_ranker(model: TrainedRanker) -> Iterator[str]:
+    yield f"Learned from the keywords of {model.abstracts:,} abstracts and {model.full_texts:,} full texts."
+    yield f"Wrote {model.path}. Give it as --model to `medphrase index`, `extract` or `evaluate keyphrases`."
+
+
+def _scored_methods(result: KeyphraseEvaluation) -> Iterator[str]:
+    yield f"Means and standard deviations over {result.documents:,} documents (split: {result.split})."
+    for (keywords, at), rows in groupby(result.scores, lambda each: (each.keywords, each.at)):
+        scores = list(rows)
+        yield ""
+        yield (
+            BOLD
+            + _row(f"At {at}, {keywords} keywords ({scores[0].documents:,})", ["Precision", "Recall", "F1"])
+            + PLAIN
+        )
+        for each in scores:
+            yield _row(
+                each.method, [f"{of.mean:.3f} ±{of.deviation:.2f}" for of in (each.precision, each.recall, each.f1)]
+            )
+        for test in result.tests:
+            if (test.keywords, test.at) == (keywords, at):
+                yield _row(
+                    "p, {} against {}".format(*test.methods), list(map(_p, (test.precision, test.recall, test.f1)))
+                )
+
+
+def _p(value: float | None) -> str:
+    return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def _trained(model: TrainedModel) -> Iterator[str]:

@@ -3,26 +3,24 @@
 import time
 
 from medphrase.pipeline.workers import Workers
-from medphrase.store import parts
+from medphrase.store import kept, parts
 from medphrase.store.folder import Folder
-from medphrase.store.layers import column
-from medphrase.store.manifest import Manifest, Part
-from medphrase.store.statistics import Phrases, aligned
+from medphrase.store.manifest import Manifest, Part, Snapshot
+from medphrase.store.statistics import corpus_of
 from medphrase.store.vocabulary import Keys
-from medphrase_scoring.arrays import Array, Ids
+from medphrase_scoring.keyphrases.corpus import Corpus
 from medphrase_scoring.keyphrases.grouping import with_keys
-from medphrase_scoring.keyphrases.unsupervised import rank
-from medphrase_scoring.phrases.candidates import find_candidates
-from medphrase_scoring.phrases.features import SUMS
-from medphrase_scoring.text.tokens import tokenise
+from medphrase_scoring.keyphrases.ranking import rank
+from medphrase_scoring.keyphrases.reading import Text
 
+MAX_KEYPHRASES = 10
 _SECONDS_BETWEEN_COMMITS = 60
 
 
 def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> None:
-    snapshot, phrases, keys = manifest.snapshot, Phrases.of(folder, manifest), Keys.of(folder, manifest)
+    snapshot, corpus, keys = manifest.snapshot, corpus_of(folder, manifest, True), Keys.of(folder, manifest)
     due = [part for part, entry in manifest.parts.items() if entry.snapshot != snapshot.name]
-    calls = [(phrases, keys, part, manifest.citations, manifest.floor) for part in due]
+    calls = [(folder, snapshot, corpus, keys, part) for part in due]
     committed = time.monotonic()
     for part, name in workers.run("Choosing keyphrases", _attach, calls):
         manifest.parts[part] = Part(manifest.parts[part].live, name, snapshot.name)
@@ -32,11 +30,7 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> N
     folder.commit(manifest)
 
 
-def _attach(phrases: Phrases, keys: Keys, part: int, citations: int, floor: int) -> tuple[int, str]:
-    def look_up(ids: Ids) -> dict[str, Array]:
-        rows = phrases.find(ids)
-        return aligned(rows.filter(column(rows, "citations") >= floor), ids, SUMS)
-
-    tokens = tokenise(parts.read_passages(phrases.folder, part))
-    ranked = rank(find_candidates(tokens), look_up, citations)
-    return part, parts.write_keyphrases(phrases.folder, with_keys(tokens, ranked, keys))
+def _attach(folder: Folder, snapshot: Snapshot, corpus: Corpus, keys: Keys, part: int) -> tuple[int, str]:
+    texts, model = list(map(Text, parts.read_passages(folder, part))), kept.read_keyphrase_model(folder, snapshot)
+    ranked = rank(texts, model, corpus, snapshot.settings.keyphrase_method, MAX_KEYPHRASES)
+    return part, parts.write_keyphrases(folder, with_keys(ranked, keys))

@@ -67,12 +67,7 @@ class Sample:
 
     @classmethod
     def of(cls, folder: Folder, manifest: Manifest, size: int, workers: Workers) -> "Sample":
-        catalog = Catalog.of(folder, manifest)
-        chosen = Catalog.schema.empty_table()
-        ranges = [(catalog, id_range, size) for id_range in catalog.ranges(_CATALOG_ROWS)]
-        for rows in workers.run("Sampling citations", _lowest_of_range, ranges):
-            chosen = _lowest(pa.concat_tables([chosen, rows]), size)
-        calls = [(folder, part, column(rows, "row")) for part, rows in parts.by_part(chosen)]
+        calls = [(folder, part, rows) for part, rows in sampled_rows(folder, manifest, size, workers)]
         documents: list[Document] = []
         headings: set[str] = set()
         for passages, names in workers.run("Sampling citations", parts.read_passages_and_headings, calls):
@@ -96,6 +91,15 @@ class Sample:
             "Gathering strings", pools.strings_of_sentences, [(*call, sentences) for call in calls]
         )
         return Pool.of(list(gathered))
+
+
+def sampled_rows(folder: Folder, manifest: Manifest, size: int, workers: Workers) -> list[tuple[int, Array]]:
+    """Parts, each with its rows."""
+    catalog, chosen = Catalog.of(folder, manifest), Catalog.schema.empty_table()
+    ranges = [(catalog, id_range, size) for id_range in catalog.ranges(_CATALOG_ROWS)]
+    for rows in workers.run("Sampling citations", _lowest_of_range, ranges):
+        chosen = _lowest(pa.concat_tables([chosen, rows]), size)
+    return [(part, column(rows, "row")) for part, rows in parts.by_part(chosen)]
 
 
 def _lowest_of_range(catalog: Catalog, id_range: IdRange, size: int) -> pa.Table:

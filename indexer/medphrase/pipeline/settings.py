@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import file_digest
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from msgspec import structs
 
 from medphrase.errors import InputError, UsageError
 from medphrase.store import kept
 from medphrase.store.folder import Folder
-from medphrase.store.manifest import Kept, Manifest, Method
+from medphrase.store.manifest import Kept, KeyphraseMethod, Manifest, Method
+from medphrase_scoring import model_files
+from medphrase_scoring.keyphrases.models import KeyphraseModel
+from medphrase_scoring.model_files import AnyModel
 from medphrase_scoring.phrases.variants import RULES
-from medphrase_scoring.quality import models
 from medphrase_scoring.vocabulary.reader import read_vocabulary
 from medphrase_scoring.vocabulary.tables import Vocabulary, VocabularyError
 
@@ -27,22 +29,30 @@ class Choices:
 
     vocabularies: dict[Kept, Vocabulary] | None
     variants: str | None
-    quality: str | tuple[str, models.Model] | None  # a method, or a file's name and its model
+    models: dict[str, str | tuple[str, AnyModel] | None]  # by setting: its value, or a file's name and its model
+    keyphrase_method: str | None
 
     @classmethod
-    def read(cls, vocabularies: Sequence[Path] | None, variants: str | None, model: str | Path | None) -> "Choices":
+    def read(
+        cls, vocabularies: Sequence[Path] | None, variants: str | None, models: Sequence[str | Path], method: str | None
+    ) -> "Choices":
         if variants not in (None, *RULES):
             raise UsageError(f"Variants are {' or '.join(RULES)}, not {variants!r}.")
-        return cls(
-            None if vocabularies is None else dict(map(_identified, vocabularies)),
-            variants,
-            (model.name, _read_model(model)) if isinstance(model, Path) else model,
-        )
+        if method:
+            keyphrase_method(method)
+        read = None if vocabularies is None else dict(map(_identified, vocabularies))
+        return cls(read, variants, _by_setting(models), method)
 
     def remember(self, folder: Folder, manifest: Manifest) -> list[str]:
         """Returns warnings."""
         old = manifest.settings
-        changes = {"variants": self.variants or old.variants, "quality": self._keep_model(folder) or old.quality}
+        changes = {
+            "variants": self.variants or old.variants,
+            "keyphrase_method": self.keyphrase_method or old.keyphrase_method,
+        } | {
+            setting: Kept(given[0], kept.keep_model(folder, given[1])) if isinstance(given, tuple) else given
+            for setting, given in self.models.items()
+        }
         manifest.settings = structs.replace(
             old, vocabularies=self._keep_vocabularies(folder, old.vocabularies), **changes
         )
@@ -62,11 +72,29 @@ class Choices:
             kept.keep_vocabulary(folder, each.digest, vocabulary)
         return tuple(self.vocabularies)
 
-    def _keep_model(self, folder: Folder) -> str | Kept | None:
-        if not isinstance(self.quality, tuple):
-            return self.quality
-        name, model = self.quality
-        return Kept(name, kept.keep_model(folder, model))
+
+def keyphrase_method(name: str) -> KeyphraseMethod:
+    if name not in (names := get_args(KeyphraseMethod)):
+        raise UsageError(f"The method is one of {', '.join(names)}, not {name!r}.")
+    return cast(KeyphraseMethod, name)
+
+
+def _by_setting(models: Sequence[str | Path]) -> dict[str, str | tuple[str, AnyModel] | None]:
+    """`default` also goes back to the shipped keyphrase model."""
+    settings: dict[str, str | tuple[str, AnyModel] | None] = {}
+    for given in sorted(models, key=lambda each: each != "default"):
+        if isinstance(given, str):
+            setting, value = "quality", cast(str | tuple[str, AnyModel], given)
+        else:
+            model = read_model(given)
+            setting, value = (
+                "keyphrases" if isinstance(model, KeyphraseModel) else "quality",
+                (_printable(given.name), model),
+            )
+        if settings.get(setting) not in (None, "default"):
+            raise UsageError(f"Give one model of {setting}, not two.")
+        settings |= {setting: value} | ({"keyphrases": None} if given == "default" else {})
+    return settings
 
 
 def read_terms(path: Path) -> Vocabulary:
@@ -86,12 +114,12 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _read_model(path: Path) -> models.Model:
-    advice = f"Give a file that `medphrase train` wrote, or one of {', '.join(METHODS)}."
+def read_model(path: Path) -> AnyModel:
+    advice = "Give a file that `medphrase train` wrote."
     try:
         if path.stat().st_size > _MAX_MODEL_BYTES:
             raise ValueError(f"it has over {_MAX_MODEL_BYTES:,} bytes")
-        return models.decode(path.read_bytes())
+        return model_files.decode(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. {advice}") from None
     except ValueError as error:

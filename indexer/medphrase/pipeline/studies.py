@@ -39,7 +39,7 @@ def train(
 ) -> TrainedModel:
     if method not in METHODS:
         raise UsageError(f"The method is {' or '.join(METHODS)}, not {method!r}.")
-    _check_output(output)
+    check_output(output)
     manifest = folder.read_manifest()
     sample, terms = _sample_and_terms(folder, manifest, known, size, workers)
     counts = Counts.of(folder, manifest)
@@ -69,7 +69,7 @@ def train(
     )
 
 
-def _check_output(path: Path) -> None:
+def check_output(path: Path) -> None:
     """Before the work is done, and so that a slip of the hand can't overwrite a list of phrases."""
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Make it, or choose another --output.")

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from medphrase.engines.base import Engine, Publication
 from medphrase.engines.clauses import AllOf, Clause, Values
 from medphrase.errors import UsageError
+from medphrase.query.keys import keys_of
 from medphrase.query.phrases import label_of, variants_by_key
 from medphrase.query.plan import Plan
 from medphrase.results import FacetRow, Facets, PhraseRow
 
 MAX_ROWS = 5000
-_KEYS = "keyphrases.key"
+_KEYS = "keyphrases.keys"
 _ALL_YEARS = 500
 _HITS_FOR_LABELS = 200
 
@@ -39,7 +40,9 @@ def _labels(engine: Engine, publication: Publication, clause: Clause, keys: Sequ
     while missing := set(keys) - set(labels):
         having = AllOf((clause, Values(_KEYS, tuple(sorted(missing)))))
         hits = engine.search(having, (), 0, min(len(missing), _HITS_FOR_LABELS)).hits
-        if not hits:  # the index changed just now
-            break
-        labels |= {each.key: each.text for _, hit in reversed(hits) for each in hit.keyphrases if each.key in missing}
+        texts = [text for _, hit in hits for each in hit.keyphrases for text in (each.text, each.long_form) if text]
+        found = zip(keys_of(engine, publication, texts), texts, strict=True)
+        if not (more := {key: text for key, text in reversed(list(found)) if key in missing}):
+            break  # the index changed just now
+        labels |= more
     return labels

@@ -92,7 +92,7 @@ def _term_clause(node: Term, keys: dict[str, str]) -> Clause:
     if kind := _link_type(node):
         return Values("links.type", (kind,))
     if node.tag == "kp":
-        return Values("keyphrases.key", (keys[node.text],))
+        return Values("keyphrases.keys", (keys[node.text],))
     if node.tag == "pmid":
         return Values("pmid", tuple(_pmid(text, node) for text in re.findall(r"[^\s,;]+", node.text)))
     untagged = tags.UNTAGGED_QUOTED if node.is_quoted or _FALSE_PLURAL.fullmatch(node.text) else tags.UNTAGGED

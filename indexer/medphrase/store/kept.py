@@ -1,6 +1,9 @@
 """The library's own copies of vocabularies and models, so that the files that were given may go."""
 
+from functools import lru_cache
 from hashlib import sha256
+from pathlib import Path
+from typing import cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +13,10 @@ from medphrase.files import replace_atomically
 from medphrase.store.folder import Folder
 from medphrase.store.layers import data_file
 from medphrase.store.manifest import Manifest, Snapshot
-from medphrase_scoring.quality import models
+from medphrase_scoring import model_files
+from medphrase_scoring.keyphrases.models import KeyphraseModel, shipped_model
+from medphrase_scoring.model_files import AnyModel
+from medphrase_scoring.quality import models as quality
 from medphrase_scoring.vocabulary.tables import Vocabulary
 
 _TABLES = ("terms", "trees")
@@ -30,19 +36,28 @@ def read_vocabularies(folder: Folder, manifest: Manifest) -> list[Vocabulary]:
     return [Vocabulary(*(table(each.digest, name) for name in _TABLES)) for each in manifest.settings.vocabularies]
 
 
-def keep_model(folder: Folder, model: models.Model) -> str:
-    content = models.encode(model)
+def keep_model(folder: Folder, model: AnyModel) -> str:
+    content = model_files.encode(model)
     digest = sha256(content).hexdigest()[:16]
     replace_atomically(folder.kept_path(digest, "json"), content)
     return digest
 
 
-def read_model(folder: Folder, snapshot: Snapshot) -> models.Model:
-    if not snapshot.model:
-        return models.shipped_model()
-    with data_file(path := folder.kept_path(snapshot.model, "json")):
+def read_model(folder: Folder, snapshot: Snapshot) -> quality.Model:
+    model = _read_model(folder.kept_path(snapshot.model, "json")) if snapshot.model else quality.shipped_model()
+    return cast(quality.Model, model)
+
+
+def read_keyphrase_model(folder: Folder, snapshot: Snapshot) -> KeyphraseModel:
+    own = snapshot.settings.keyphrases
+    return cast(KeyphraseModel, _read_model(folder.kept_path(own.digest, "json")) if own else shipped_model())
+
+
+@lru_cache(maxsize=2)  # a file is named for its content
+def _read_model(path: Path) -> AnyModel:
+    with data_file(path):
         content = path.read_bytes()
     try:
-        return models.decode(content)
+        return model_files.decode(content)
     except ValueError as error:
         raise LibraryError(f"{path} is damaged ({error}). Run `medphrase index --model default --rescore`.") from None

@@ -53,6 +53,7 @@ class Kept(Struct, frozen=True):
 
 
 Method = Literal["default", "paper"]
+KeyphraseMethod = Literal["default", "sarkar", "kea"]
 
 
 class Settings(Struct, frozen=True):
@@ -61,6 +62,8 @@ class Settings(Struct, frozen=True):
     vocabularies: tuple[Kept, ...] = ()
     variants: Rule = "careful"
     quality: Method | Kept = "default"  # the method to learn a model by, or a model
+    keyphrases: Kept | None = None  # a model, in place of the shipped one
+    keyphrase_method: KeyphraseMethod = "default"
 
 
 class Snapshot(Struct, frozen=True):
@@ -111,7 +114,8 @@ class Manifest(Struct, kw_only=True):
 
     def data_names(self) -> set[str]:
         """Of the files that are in use, without their suffixes."""
-        kept = [each for used in (self.settings, self.snapshot.settings) for each in (*used.vocabularies, used.quality)]
+        settings = self.settings, self.snapshot.settings
+        kept = [each for used in settings for each in (*used.vocabularies, used.quality, used.keyphrases)]
         return {
             *(f"{part:016x}" for part in self.parts),
             *(part.keyphrases for part in self.parts.values()),

@@ -44,10 +44,9 @@ def write_citations(folder: Folder, pmids: Sequence[int], citations: Sequence[by
     return part
 
 
-def write_keyphrases(folder: Folder, keyphrases: Sequence[Sequence[tuple[str, str, float]]]) -> str:
+def write_keyphrases(folder: Folder, keyphrases: Sequence[object]) -> str:
     name = new_name()
-    rows = ([{"text": text, "key": key, "score": score} for text, key, score in chosen] for chosen in keyphrases)
-    _write(folder.keyphrases_path(name), {"keyphrases": pa.array(map(msgspec.json.encode, rows), pa.string())})
+    _write(folder.keyphrases_path(name), {"keyphrases": pa.array(map(msgspec.json.encode, keyphrases), pa.string())})
     return name
 
 

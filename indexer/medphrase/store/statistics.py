@@ -10,7 +10,8 @@ import pyarrow as pa
 from medphrase.store.folder import Folder
 from medphrase.store.layers import LayeredTable, column
 from medphrase.store.manifest import Manifest, Segment
-from medphrase_scoring.arrays import Array, Groups, Ids, places_of
+from medphrase_scoring.arrays import Array, Groups, Ids, places_of, rows_in, take_or_zero
+from medphrase_scoring.keyphrases.corpus import LISTED, Corpus
 from medphrase_scoring.phrases.counts import ALL_SUMS, TALLIES
 from medphrase_scoring.phrases.features import SUMS
 from medphrase_scoring.quality.evidence import Statistics, with_background
@@ -122,3 +123,23 @@ class Counts:
     def statistics(self, has_background: bool) -> Statistics:
         own = Statistics(self.look_up, self.total_words)
         return with_background(own) if has_background else own
+
+
+def corpus_of(folder: Folder, manifest: Manifest, holds_the_texts: bool) -> Corpus:
+    """The side index's strings, as keyphrase rankers read them."""
+    listed = _Listed(Phrases.of(folder, manifest), Scores.of(folder, manifest), manifest.floor)
+    return Corpus(listed.find, manifest.total_words, holds_the_texts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Listed:
+    phrases: Phrases
+    scores: Scores
+    floor: int
+
+    def find(self, ids: Ids) -> dict[str, Array]:
+        rows = self.phrases.find(ids)
+        rows = rows.filter(column(rows, "citations") >= self.floor)
+        scored = self.scores.find(column(rows, "id"))
+        quality = take_or_zero(column(scored, "quality"), rows_in(ids, column(scored, "id")))
+        return aligned(rows, ids, set(LISTED) & set(SUMS)) | {"quality": quality}

@@ -1,42 +1,22 @@
-"""Giving each keyphrase the key of its variant group."""
+"""Giving keyphrases the keys of their variant groups."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
-
-from medphrase_scoring.keyphrases.unsupervised import Ranked
-from medphrase_scoring.text.abbreviations import find_definitions
-from medphrase_scoring.text.tokens import Tokens
-
-Keyed = tuple[str, str, float]  # text, key, score
+from medphrase_scoring.keyphrases.ranking import Ranked
 
 
-def with_keys(
-    tokens: Tokens, ranked: list[list[Ranked]], keys_of: Callable[[Sequence[str]], list[str]]
-) -> list[list[Keyed]]:
-    """A short form gives way to the long form that its own document defines, and each key is kept once."""
-    spelled_out = [
-        [(long_forms.get(text, text), score) for text, score in chosen]
-        for chosen, long_forms in zip(ranked, _long_forms(tokens), strict=True)
-    ]
-    texts = list({text for chosen in spelled_out for text, _ in chosen})
+def with_keys(ranked: Sequence[Ranked], keys_of: Callable[[Sequence[str]], list[str]]) -> list[list[dict[str, Any]]]:
+    """Each key is kept once. A short form has the `key` of the long form that its own text defines, and is also
+    found as it is written: `keys` has both."""
+    texts = list({text for chosen, _ in ranked for each in chosen for text in (each.text, each.long_form) if text})
     keys = dict(zip(texts, keys_of(texts), strict=True))
-    return [_first_of_each_key(chosen, keys) for chosen in spelled_out]
-
-
-def _first_of_each_key(chosen: list[Ranked], keys: dict[str, str]) -> list[Keyed]:
-    kept: dict[str, Keyed] = {}
-    for text, score in chosen:
-        kept.setdefault(keys[text], (text, keys[text], score))
-    return list(kept.values())
-
-
-def _long_forms(tokens: Tokens) -> list[dict[str, str]]:
-    definitions = find_definitions(tokens.text)
-    documents = tokens.document[np.searchsorted(tokens.end, [each.short_start for each in definitions], "right")]
-    long_forms: list[dict[str, str]] = [{} for _ in range(tokens.documents)]
-    for each, document in zip(definitions, documents.tolist(), strict=True):
-        short = tokens.text[each.short_start : each.short_end].removesuffix("s")
-        for written in (short, short + "s"):
-            long_forms[document].setdefault(written, tokens.text[each.long_start : each.long_end])
-    return long_forms
+    results = []
+    for chosen, _ in ranked:
+        kept: dict[str, dict[str, Any]] = {}
+        for text, score, _, _, long_form in chosen:
+            key = keys[long_form or text]
+            fields = {"text": text, "key": key, "score": score, "keys": list(dict.fromkeys((key, keys[text])))}
+            kept.setdefault(key, fields | {"long_form": long_form} if long_form else fields)
+        results.append(list(kept.values()))
+    return results

@@ -56,8 +56,8 @@ def find_contexts(candidates: Candidates, tagged: Tagged) -> dict[str, Array]:
     return contexts | {"defined": _are_long_forms(candidates)}
 
 
-def span_contexts(tokens: Tokens, roles: Roles, tagged: Tagged, first: Array, end: Array) -> dict[str, Array]:
-    """All but `defined`, for any spans of tokens."""
+def noun_phrase_places(roles: Roles, tagged: Tagged, first: Array, end: Array) -> tuple[Array, Array, Array, Array]:
+    """`nominal`, `opening`, `closing` and `verbal`, for any spans of tokens."""
     tag, last = tagged.tag, end - 1
 
     def anywhere(is_so: Array) -> Array:
@@ -65,21 +65,26 @@ def span_contexts(tokens: Tokens, roles: Roles, tagged: Tagged, first: Array, en
         found: Array = so_far[last] > so_far[first - 1]
         return found
 
-    noun = _NOUN[tag]
-    continues = tagged.in_chunk & ~tagged.opens_chunk
+    noun, continues = _NOUN[tag], tagged.in_chunk & ~tagged.opens_chunk
     is_verb = _FINITE_VERB[tag] | _PARTICIPLE[tag] & ~tagged.in_chunk
     ends_name = noun | _NUMBER[tag] & np.roll(noun, 1)  # interleukin 2
     nominal = ends_name[last] & ~anywhere(is_verb | roles.is_content & ~tagged.in_chunk)
     opening = ~(continues & np.roll(roles.is_content & ~_NUMBER[tag], 1))[first]
-    closing = ~(continues & roles.is_content)[end]
+    return nominal, opening, ~(continues & roles.is_content)[end], anywhere(is_verb)
+
+
+def span_contexts(tokens: Tokens, roles: Roles, tagged: Tagged, first: Array, end: Array) -> dict[str, Array]:
+    """All but `defined`, for any spans of tokens."""
+    tag, last = tagged.tag, end - 1
+    nominal, opening, closing, verbal = noun_phrase_places(roles, tagged, first, end)
     glued_before, glued_after = _glue(tokens, roles)
     return {
         "nominal": nominal,
-        "verbal": anywhere(is_verb),
+        "verbal": verbal,
         "opening": opening,
         "closing": closing,
         "whole": nominal & opening & closing,
-        "after_noun": (continues & np.roll(noun, 1))[first],
+        "after_noun": (tagged.in_chunk & ~tagged.opens_chunk & np.roll(_NOUN[tag], 1))[first],
         "after_article": _ARTICLE[tag][first - 1],
         "before_of": tokens.are("of")[end],
         "before_pause": _PAUSE[tag][end],

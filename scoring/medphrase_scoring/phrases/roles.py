@@ -29,6 +29,7 @@ class Roles:
     is_link: Array
     extends_link: Array  # the `the` of `cancer of the breast`
     is_capitalised: Array
+    is_not_shouted: Array  # its passage has small letters
     in_plain_case: Array  # neither in a title nor at the start of a sentence, where capitals mean little
 
 
@@ -57,5 +58,6 @@ def find_roles(tokens: Tokens) -> Roles:
         is_link=is_link,
         extends_link=(kind == _THE) & np.roll(is_link, 1),
         is_capitalised=words["capital"],
+        is_not_shouted=is_not_shouted,
         in_plain_case=~(tokens.in_title | np.roll(words["stop"], 1)),
     )

@@ -28,7 +28,7 @@ _SHORTEST_STEM = 4  # that a prefix joins: `co-infection`, but not `CO2 in` or `
 
 
 @lru_cache(maxsize=1 << 18)
-def pieces_of(word: str) -> tuple[str, ...]:
+def _pieces(word: str) -> tuple[str, ...]:
     """`NF-κB` and `NFkappaB` give nf, kappa, b."""
     if word.isascii() and word.isalpha():  # most are, and this is several times quicker
         return _greek_apart(word.lower())
@@ -77,7 +77,7 @@ def _stem(piece: str) -> str:
 
 def forms(text: str, rule: Rule = "careful") -> tuple[str, str]:
     """The string's exact form, in which only spelling is folded, and its loose form. Both are "" if it has no word."""
-    pieces = [piece for word in text.split() for piece in pieces_of(word)]
+    pieces = [piece for word in text.split() for piece in _pieces(word)]
     if rule == "paper":
         stems = " ".join(sorted(map(_stem, pieces)))
         return stems, stems

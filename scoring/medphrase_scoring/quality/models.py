@@ -7,23 +7,16 @@ from functools import cache
 import msgspec
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Ids
-from medphrase_scoring.models import shipped
+from medphrase_scoring.arrays import Array, Ids, probability
+from medphrase_scoring.models import FILE_FORMAT, shipped
 from medphrase_scoring.phrases.counts import ALL_SUMS, TALLIES
 from medphrase_scoring.quality import default, paper
 from medphrase_scoring.quality.default import DefaultModel
 from medphrase_scoring.quality.evidence import Evidence, Statistics
 from medphrase_scoring.quality.paper import PaperModel
 from medphrase_scoring.quality.pools import Pool
-from medphrase_scoring.trees import probability
 
-FILE_FORMAT = 1
 Model = DefaultModel | PaperModel
-
-
-class _Header(msgspec.Struct):
-    medphrase_model: int
-    scores: str
 
 
 @dataclass(frozen=True)
@@ -57,18 +50,11 @@ def encode(model: Model) -> bytes:
 
 
 def decode(content: bytes) -> Model:
-    """Raises ValueError, with the reason, for anything but a model that works."""
-    try:
-        header = msgspec.json.decode(content, type=_Header)
-        if header.medphrase_model > FILE_FORMAT or header.scores != "quality":
-            raise ValueError("it is from a newer medphrase")
-        file = msgspec.json.decode(content, type=_File)
-        model = file.default or file.paper
-        if not model or not (model.trees if isinstance(model, DefaultModel) else model.sets):
-            raise ValueError("it has no weights")
-        _try_out(model)
-    except (TypeError, LookupError, ArithmeticError, RecursionError, msgspec.DecodeError) as error:
-        raise ValueError(str(error)) from None
+    file = msgspec.json.decode(content, type=_File)
+    model = file.default or file.paper
+    if not model or not (model.trees if isinstance(model, DefaultModel) else model.sets):
+        raise ValueError("it has no weights")
+    _try_out(model)
     return model
 
 

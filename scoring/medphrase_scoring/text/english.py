@@ -5,20 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Ids, places_of
+from medphrase_scoring.arrays import Array, Ids, Table
 from medphrase_scoring.models import shipped
 
 
 @cache
-def _table() -> tuple[Ids, Array]:
+def _table() -> Table:
     with np.load(io.BytesIO(shipped("english.npz"))) as arrays:
-        return arrays["id"], arrays["log_count"]
+        return Table(arrays["id"], count=2 ** (arrays["log_count"] / 7))
 
 
 def english_counts(words: Ids) -> Array:
     """In SymSpell's dictionary, to within a few percent; 0 for a word that it lacks."""
-    ids, log_counts = _table()
-    found, places = places_of(words, ids)
-    counts = np.zeros(len(words))
-    counts[found] = 2 ** (log_counts[places] / 7)
-    return counts
+    return _table()(words, "count")[0]

@@ -35,6 +35,8 @@ _ENDINGS = [
         (r"^grey$", "gray"),
     )
 ]
+MAYBE_BRITISH = rf"{_PART.pattern}|([iy]s(e[dr]?|ing|able)|[bt]re|ll(ing|ed|[eo]r)|logue|programme|^grey)s?$"
+"""A quick test that passes every word that `american` changes, and its plural."""
 
 
 def american(word: str) -> str:

@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -41,8 +42,13 @@ class Tokens:
 
     def are(self, *words: str) -> Array:
         """Which tokens are one of these words, as written."""
-        wanted = frozenset(words)
-        return np.array([word in wanted for word in self.words]).take(self.word)
+        is_wanted = np.zeros(len(self.words), bool)
+        is_wanted[[self._numbers[word] for word in words if word in self._numbers]] = True
+        return is_wanted.take(self.word)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def per_word(self, describe: Callable[[str], bytes], dtype: np.dtype[np.void]) -> dict[str, Array]:
         """Each token's facts, worked out once for each distinct word. `describe` packs one record of `dtype`."""

@@ -10,6 +10,8 @@ TAGS: tuple[str, ...] = (
     "UH", "$", "SYM", "HYPH", ",", ".", ":", "(", ")", "``", "''",
 )  # fmt: skip
 
+NOUNS = "NN NNS NNP NNPS FW"
+
 _GROUPS = (
     "NN , UH", "NNS EX $", "NNP `` WP$", "JJ ( WP", "VB '' JJS", "VBD RBS HYPH", "VBG PDT .", "VBN JJR )", "VBP RBR :",
     "VBZ RP POS", "RB SYM NNPS", "IN PRP PRP", "DT TO PRP$", "CD WDT WRB", "CC MD MD", "FW LS LS",

@@ -1,0 +1,80 @@
+"""Documents with their authors' keywords, from files or from a library."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from medphrase.documents.document import Document, from_citation
+from medphrase.errors import InputError, LibraryError, MedphraseError, UsageError
+from medphrase.extraction.extractor import documents_in
+from medphrase.pipeline.sampling import sampled_rows
+from medphrase.pipeline.workers import Workers
+from medphrase.records import Citation
+from medphrase.store import parts
+from medphrase.store.folder import Folder
+from medphrase.store.statistics import corpus_of
+from medphrase_scoring.arrays import Array, digest
+from medphrase_scoring.keyphrases.corpus import Corpus
+
+SPLITS = ("train", "dev", "test", "all")
+
+
+def split_of(identity: str) -> str:
+    """A tenth each for test and dev. The shipped model has seen the keywords of no PMID in those."""
+    return {0: "test", 1: "dev"}.get(zlib.crc32(identity.encode(errors="replace")) % 10, "train")
+
+
+@dataclass(frozen=True)
+class Source:
+    """With both files and a library, the library gives only its statistics."""
+
+    paths: Sequence[Path]
+    folder: Folder | None
+    split: str
+    sample: int
+
+    def __post_init__(self) -> None:
+        if self.split not in SPLITS:
+            raise UsageError(f"The split is one of {', '.join(SPLITS)}, not {self.split!r}.")
+
+    def corpus(self) -> Corpus:
+        return corpus_of(self.folder, self.folder.read_manifest(), not self.paths) if self.folder else Corpus()
+
+    def documents(self, workers: Workers) -> list[Document]:
+        """Up to `sample` of them: those whose ids have the lowest hashes."""
+        kept: dict[tuple[int, str], Document] = {}
+        for each in self._read(workers):
+            if each.keywords and self.split in ("all", split_of(each.id)):
+                kept[digest(each.id.encode(errors="replace")), each.fields.get("title", "")] = each
+            if len(kept) == 2 * self.sample:
+                kept = {key: kept[key] for key in sorted(kept)[: self.sample]}
+        return [kept[key] for key in sorted(kept)[: self.sample]]
+
+    def too_few(self, found: int, needed: str) -> MedphraseError:
+        where = ", ".join(map(str, self.paths)) or (self.folder and self.folder.path)
+        split = f" in the {self.split} split" * (self.split != "all")
+        advice = 'Give documents with "keyphrases"' if self.paths else "Index recent citations"
+        return (InputError if self.paths else LibraryError)(
+            f"{where}: {found:,} documents{split} have authors' keywords, and {needed}. "
+            f"{advice}{', or use --split all' * bool(split)}."
+        )
+
+    def _read(self, workers: Workers) -> Iterator[Document]:
+        if self.paths or not self.folder:
+            yield from documents_in(self.paths, _give_up)
+            return
+        chosen = sampled_rows(self.folder, self.folder.read_manifest(), self.sample, workers)
+        for documents in workers.run("Reading", _with_keywords, [(self.folder, *each) for each in chosen]):
+            yield from documents
+
+
+def _give_up(error: InputError) -> None:
+    raise error
+
+
+def _with_keywords(folder: Folder, part: int, rows: Array) -> list[Document]:
+    stored = (each for each in parts.read_citations(folder, part, rows) if b'"keywords"' in each)
+    return [from_citation(msgspec.json.decode(each, type=Citation)) for each in stored]

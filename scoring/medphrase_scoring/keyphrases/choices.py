@@ -1,0 +1,69 @@
+"""How often authors choose a phrase as a keyword, and phrases like it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from medphrase_scoring.arrays import Array, Groups, Ids, Table, chain, digest
+
+# What fewer texts show is not kept, or the table would recall a single citation's keywords.
+FEWEST = 3
+_ROW = np.dtype([("id", "<u8"), ("seen", "<u4"), ("chosen", "<u4")])
+
+
+def _traits(kind: str, ids: Array) -> Ids:
+    return chain(np.array([digest(kind.encode())], np.uint64), ids)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For each trait of a phrase, such as its last word: how many texts have one, and how many authors chose one."""
+
+    id: Ids  # sorted
+    seen: Array
+    chosen: Array
+
+    @classmethod
+    def of(cls, kind: str, ids: Array, text: Array, is_chosen: Array) -> "Tally":
+        traits = _traits(kind, ids)
+        once = Groups(chain(traits, text)).best_rows(is_chosen)
+        return cls.sum([cls(traits[once], np.ones(len(once), int), is_chosen[once])])
+
+    @classmethod
+    def sum(cls, tallies: Sequence["Tally"]) -> "Tally":
+        ids, seen, chosen = (np.concatenate([getattr(each, name) for each in tallies]) for name in _ROW.names or ())
+        traits = Groups(ids)
+        return cls(traits.keys, traits.sum(seen), traits.sum(chosen))
+
+    def __neg__(self) -> "Tally":
+        return Tally(self.id, -self.seen, -self.chosen)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """A tally without its rare rows, packed for a model's file."""
+
+    rows: bytes
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Choices":
+        kept = tally.seen >= FEWEST
+        chosen = np.where(tally.chosen >= FEWEST, tally.chosen, 0)
+        return cls(np.rec.fromarrays([tally.id[kept], tally.seen[kept], chosen[kept]], _ROW).tobytes())
+
+    @cached_property
+    def tally(self) -> Tally:
+        rows = np.frombuffer(self.rows, _ROW)
+        return Tally(rows["id"].copy(), rows["seen"].astype(int), rows["chosen"].astype(int))
+
+    def __call__(self, kind: str, ids: Array) -> list[Array]:
+        """Seen, and chosen."""
+        return self._table(_traits(kind, ids), "seen", "chosen")
+
+    @cached_property
+    def _table(self) -> Table:
+        return Table(
+            self.tally.id, seen=self.tally.seen.astype(np.float32), chosen=self.tally.chosen.astype(np.float32)
+        )

@@ -1,0 +1,59 @@
+"""A keyphrase model, and its file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import msgspec
+import numpy as np
+
+from medphrase_scoring.arrays import Array, Ids, digest
+from medphrase_scoring.keyphrases.bayes import Bayes
+from medphrase_scoring.keyphrases.choices import Choices
+from medphrase_scoring.keyphrases.default import DefaultRanker
+from medphrase_scoring.keyphrases.reading import Text
+from medphrase_scoring.models import FILE_FORMAT, shipped
+
+
+@dataclass(frozen=True)
+class Rankers:
+    default: DefaultRanker
+    sarkar: Bayes
+    kea: Bayes
+
+
+@dataclass(frozen=True)
+class KeyphraseModel:
+    choices: Choices
+    learned_from: bytes  # the texts' ids, packed
+    abstracts: Rankers
+    full_texts: Rankers
+
+    def has_learned(self, ids: Ids) -> Array:
+        return np.isin(ids, np.frombuffer(self.learned_from, "<u8"))
+
+
+def identify(texts: Sequence[Text]) -> Ids:
+    """By the letters of the title and abstract, so that a citation has the same id from any source."""
+    fronts = ("".join(passages[: len(passages) - body]) for passages, body in texts)
+    return np.array([digest("".join(filter(str.isalpha, front)).encode()) for front in fronts], np.uint64)
+
+
+@dataclass(frozen=True)
+class _File:
+    medphrase_model: int
+    scores: str
+    model: KeyphraseModel
+
+
+def encode(model: KeyphraseModel) -> bytes:
+    return msgspec.json.encode(_File(FILE_FORMAT, "keyphrases", model))
+
+
+def decode(content: bytes) -> KeyphraseModel:
+    return msgspec.json.decode(content, type=_File).model
+
+
+@cache
+def shipped_model() -> KeyphraseModel:
+    return decode(shipped("keyphrases.json"))

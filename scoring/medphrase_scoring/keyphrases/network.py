@@ -1,0 +1,130 @@
+"""A small neural network: learned by scikit-learn, kept as plain lists, and applied with NumPy alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+
+import numpy as np
+
+from medphrase_scoring.arrays import Array
+
+Columns = dict[str, Array]
+Labelled = tuple[Columns, Array]
+
+_ROWS_AT_ONCE = 4096
+_STEPS_IN_A_ROUND, _ROWS_IN_A_STEP = 50, 512
+_PASSES = 7
+_RATE = 0.002
+_MOST_ROUNDS, _PATIENCE = 200, 6
+_MEMORY = 0.8  # of the running mean of the weights, from round to round
+
+
+@dataclass(frozen=True)
+class Network:
+    """Gives log odds. A feature's value is squashed, and then standardised by its `(mean, deviation)`."""
+
+    features: dict[str, tuple[float, float]]
+    weights: list[list[list[float]]]
+    biases: list[list[float]]
+
+    def __call__(self, columns: Columns) -> Array:
+        return _forward(self._parameters, _squashed([columns], list(self.features)))
+
+    @cached_property
+    def _parameters(self) -> list[Array]:
+        """Standardising is folded into the first layer."""
+        weights, biases = list(map(np.array, self.weights)), list(map(np.array, self.biases))
+        mean, deviation = np.array(list(self.features.values())).T
+        weights[0] /= deviation[:, None]
+        biases[0] -= mean @ weights[0]
+        return weights + biases
+
+    @classmethod
+    def learn(cls, parts: Sequence[Labelled], hidden: Sequence[int], penalty: float) -> "Network":
+        """From nothing. The result is the mean of the weights over the second half of the training."""
+        features, values, labels = _standardised(parts, {})
+        sizes, random = list(pairwise([len(features), *hidden, 1])), np.random.default_rng(0)
+        start = [random.normal(0, size[0] ** -0.5, size) for size in sizes] + [np.zeros(size[1]) for size in sizes]
+        rounds = 2 + _PASSES * len(labels) // (_STEPS_IN_A_ROUND * _ROWS_IN_A_STEP)
+        late = islice(_descend(start, values, labels, penalty), rounds // 2, rounds)
+        return cls._of(features, [np.mean(each, axis=0) for each in zip(*late, strict=True)])
+
+    def adapt(self, parts: Sequence[Labelled], held: int, penalty: float) -> "Network":
+        """Go on learning, for as many rounds as help on the first `held` rows when those are left out."""
+        features, values, labels = _standardised(parts, self.features)
+
+        def loss(parameters: list[Array]) -> float:
+            return float(np.logaddexp(0, _forward(parameters, values[:held]) * (1 - 2 * labels[:held])).sum())
+
+        def rounds(first_row: int) -> Iterator[list[Array]]:
+            mean = list(map(np.array, self.weights + self.biases))
+            mean[0] = np.pad(mean[0], ((0, len(features) - len(self.features)), (0, 0)))
+            yield mean
+            for latest in _descend(mean, values[first_row:], labels[first_row:], penalty):
+                yield (mean := [_MEMORY * old + (1 - _MEMORY) * new for old, new in zip(mean, latest, strict=True)])
+
+        losses = []
+        for parameters in islice(rounds(held), _MOST_ROUNDS):
+            losses.append(loss(parameters))
+            if len(losses) > np.argmin(losses) + _PATIENCE:
+                break
+        return self._of(features, next(islice(rounds(0), int(np.argmin(losses)), None)))
+
+    @classmethod
+    def _of(cls, features: dict[str, tuple[float, float]], parameters: list[Array]) -> "Network":
+        plain = [each.astype(float).round(4).tolist() for each in parameters]
+        return cls(features, plain[: len(plain) // 2], plain[len(plain) // 2 :])
+
+
+def _squashed(parts: Sequence[Columns], names: list[str]) -> Array:
+    values = np.empty((len(names), sum(len(part[names[0]]) for part in parts)), np.float32)
+    for row, name in zip(values, names, strict=True):
+        np.concatenate([part[name] for part in parts], out=row, casting="unsafe")
+        np.copysign(np.log(1 + 2 * np.abs(row)), row, out=row)
+    return values.T
+
+
+def _standardised(
+    parts: Sequence[Labelled], known: dict[str, tuple[float, float]]
+) -> tuple[dict[str, tuple[float, float]], Array, Array]:
+    names = list(known | parts[0][0])
+    values = _squashed([columns for columns, _ in parts], names)
+    features = {
+        name: known.get(name) or (round(float(column.mean()), 4), round(float(column.std()) + 0.01, 4))
+        for name, column in zip(names, values.T, strict=True)
+    }
+    mean, deviation = np.array(list(features.values()), np.float32).T
+    values -= mean
+    values /= deviation
+    return features, np.ascontiguousarray(values), np.concatenate([labels for _, labels in parts])
+
+
+def _forward(parameters: list[Array], values: Array) -> Array:
+    """In double precision, so that a row's result does not show which rows it was worked out with."""
+    layers, results = len(parameters) // 2, np.empty(len(values))
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        signal = values[start : start + _ROWS_AT_ONCE].astype(float)
+        for layer in range(layers):
+            signal = (np.maximum(signal, 0) if layer else signal) @ parameters[layer] + parameters[layers + layer]
+        results[start : start + _ROWS_AT_ONCE] = signal[:, 0]
+    return results
+
+
+def _descend(start: list[Array], values: Array, labels: Array, penalty: float) -> Iterator[list[Array]]:
+    """The weights and biases after each round. One thread, so that the same rows give the same network."""
+    from sklearn.neural_network import MLPClassifier
+    from threadpoolctl import threadpool_limits
+
+    hidden = [len(bias) for bias in start[len(start) // 2 : -1]]
+    learner = MLPClassifier(hidden, alpha=penalty, learning_rate_init=_RATE, shuffle=False, random_state=0)
+    learner.set_params(batch_size=1).partial_fit(values[:1], labels[:1], classes=[False, True])  # makes its arrays
+    for own, given in zip(parameters := learner.coefs_ + learner.intercepts_, start, strict=True):
+        own[:] = given
+    size, random = min(len(labels), _STEPS_IN_A_ROUND * _ROWS_IN_A_STEP), np.random.default_rng(0)
+    learner.set_params(batch_size=-(-size // _STEPS_IN_A_ROUND))
+    while True:
+        for rows in np.array_split(random.permutation(len(labels)), round(len(labels) / size)):
+            with threadpool_limits(1):
+                learner.partial_fit(values[rows], labels[rows])
+            yield [each.copy() for each in parameters]

@@ -1,0 +1,68 @@
+"""Ids that the spellings and inflections of a phrase share: `T-cell tumours` and `T cell tumor` have one."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import Stemmer
+
+from medphrase_scoring.arrays import Array, Ids
+from medphrase_scoring.text.folding import fold
+from medphrase_scoring.text.spelling import MAYBE_BRITISH, american, singular
+from medphrase_scoring.text.tokens import BREAK, Tokens, tokenise
+from medphrase_scoring.text.words import normalise
+
+# An id is a polynomial over the bytes of the stems (Karp and Rabin 1987), so a span's is a difference of two running
+# sums. Models store these ids.
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
+_PIECE = re.compile(r"[^\W0-9_]+|[0-9]+|\+|\n")
+_GREEK = re.compile("[α-ω]")
+
+
+class Stems:
+    def __init__(self, tokens: Tokens) -> None:
+        codes, sizes = _stemmed(tokens.words)
+        powers, inverses = (
+            _powers(np.full(len(codes) + 1, _BASE, np.uint64)),
+            _powers(np.full(len(codes) + 1, _INVERSE, np.uint64)),
+        )
+        sums, ends = np.append(np.uint64(0), np.cumsum(codes * powers[:-1] * np.uint64(_BASE))), np.cumsum(sizes)
+        self.word: Ids = ((sums[ends] - sums[ends - sizes]) * inverses[ends - sizes])[tokens.word]  # 0 for punctuation
+        self._sums = np.append(np.uint64(0), np.cumsum(self.word * _powers(powers[sizes][tokens.word])))
+        self._inverses = _powers(inverses[sizes][tokens.word])
+
+    def of_spans(self, start: Array, end: Array) -> Ids:
+        ids: Ids = (self._sums[end] - self._sums[start]) * self._inverses[start]
+        return ids
+
+
+def _powers(factors: Ids) -> Ids:
+    """The product of the factors before each."""
+    return np.cumprod(np.append(np.uint64(1), factors[:-1]), dtype=np.uint64)
+
+
+def _stemmed(words: list[str]) -> tuple[Array, Array]:
+    """The bytes of all the words' stems, each with a space after it, and how many of them each word has."""
+    text = "\n".join([word if word.isascii() else _in_plain_letters(word) for word in words]).lower() + "\n"
+    pieces = _PIECE.findall(text.replace("'s\n", "\n"))
+    for place in pc.indices_nonzero(pc.match_substring_regex(pa.array(pieces), MAYBE_BRITISH)).to_pylist():
+        pieces[place] = american(singular(pieces[place]))
+    stemmed = " ".join(Stemmer.Stemmer("porter", 0).stemWords(pieces)) + " "
+    codes = np.frombuffer(stemmed.replace("\n ", "\n").encode(), np.uint8)
+    is_end = codes == ord("\n")
+    return codes[~is_end], np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+
+
+def _in_plain_letters(word: str) -> str:
+    return fold(_GREEK.sub(r" \g<0> ", normalise(word).replace("⁺", "+")))
+
+
+def stem_phrases(texts: Sequence[str]) -> tuple[Ids, Ids, Array]:
+    """Each text's id. Then the ids of all their words, and which text each is from."""
+    tokens = tokenise([[text.replace(BREAK, " ") + " "] for text in texts])
+    stems, bounds = Stems(tokens), np.searchsorted(tokens.document, np.arange(len(texts) + 1))
+    is_word = stems.word != 0
+    return stems.of_spans(bounds[:-1], bounds[1:]), stems.word[is_word], tokens.document[is_word]
