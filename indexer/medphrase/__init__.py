@@ -23,20 +23,11 @@ from medphrase.errors import (
 )
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion, IndexedCitation, Keyphrase
-from medphrase.results import (
-    Extraction,
-    Facets,
-    Hit,
-    KeyphraseEvaluation,
-    ListedPhrase,
-    PhraseReport,
-    QualityEvaluation,
-    SearchResult,
-    Status,
-    Summary,
-    TrainedModel,
-    TrainedRanker,
-)
+from medphrase.results.browsing import Facets
+from medphrase.results.building import Status, Summary
+from medphrase.results.phrases import Extraction, ListedPhrase, PhraseReport
+from medphrase.results.searching import Hit, SearchResult
+from medphrase.results.studies import KeyphraseEvaluation, QualityEvaluation, TrainedModel, TrainedRanker
 
 __all__ = [
     "Citation",

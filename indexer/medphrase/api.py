@@ -10,15 +10,9 @@ from medphrase.engines.base import Layout
 from medphrase.errors import InputError, UsageError
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion
-from medphrase.results import (
-    Extraction,
-    KeyphraseEvaluation,
-    QualityEvaluation,
-    Status,
-    Summary,
-    TrainedModel,
-    TrainedRanker,
-)
+from medphrase.results.building import Status, Summary
+from medphrase.results.phrases import Extraction
+from medphrase.results.studies import KeyphraseEvaluation, QualityEvaluation, TrainedModel, TrainedRanker
 
 if TYPE_CHECKING:
     from medphrase.extraction.extractor import Extractor

@@ -9,7 +9,7 @@ from typing import Any
 from medphrase.engines import credentials
 from medphrase.engines.base import PROJECTION, Engine, Layout, Publication
 from medphrase.errors import UsageError
-from medphrase.results import FileStatus, Scoring
+from medphrase.results.building import FileStatus, Scoring
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import FORMAT, Kept, Manifest, Snapshot, Target
 

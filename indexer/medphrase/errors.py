@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from medphrase.results import Summary
+from medphrase.results.building import Summary
 
 
 class MedphraseError(Exception):

@@ -1,24 +1,12 @@
 """Results laid out for a person."""
 
-import shutil
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from medphrase.cli.output import BOLD, PLAIN
+from medphrase.cli.text import counted, joined, wrapped
 from medphrase.records import IndexedCitation
-from medphrase.results import (
-    Extraction,
-    FacetRow,
-    Facets,
-    Highlight,
-    ListedPhrase,
-    PhraseReport,
-    PhraseRow,
-    Scoring,
-    SearchResult,
-    Status,
-    Summary,
-)
+from medphrase.results.building import Scoring, Status, Summary
+from medphrase.results.phrases import Extraction, ListedPhrase, PhraseReport
 
 _FILES_SHOWN = 20
 _FEATURE_NAMES = (
@@ -36,29 +24,15 @@ _FEATURE_NAMES = (
 )
 
 
-def _wrapped(text: str, first: str = "", rest: str | None = None) -> str:
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
-    indent = " " * len(first) if rest is None else rest
-    return textwrap.fill(text, width, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _joined(*parts: object) -> str:
-    return " · ".join(str(part) for part in parts if part)
-
-
 def summary(done: Summary) -> Iterator[str]:
     yield f"Added {done.added:,}, revised {done.revised:,}, deleted {done.deleted:,}, skipped {done.skipped:,}."
     earlier = f", {done.files_already_loaded:,} already loaded" if done.files_already_loaded else ""
-    holdings = f"{_counted(done.citations, 'citation')} and {_counted(done.phrases, 'phrase')}"
-    yield f"{_counted(done.files_applied, 'file')} applied{earlier}. The library holds {holdings}."
+    holdings = f"{counted(done.citations, 'citation')} and {counted(done.phrases, 'phrase')}"
+    yield f"{counted(done.files_applied, 'file')} applied{earlier}. The library holds {holdings}."
 
 
 def published(state: Status) -> Iterator[str]:
-    yield f"{_counted(state.citations, 'citation')} and {_counted(state.phrases, 'phrase')} are in {state.engine}."
+    yield f"{counted(state.citations, 'citation')} and {counted(state.phrases, 'phrase')} are in {state.engine}."
 
 
 def status(state: Status) -> Iterator[str]:
@@ -75,69 +49,30 @@ def status(state: Status) -> Iterator[str]:
     yield f"Format     {state.format}"
     yield f"Files      {len(state.files):,}" + f", the last {_FILES_SHOWN}:" * (len(state.files) > _FILES_SHOWN)
     for file in state.files[-_FILES_SHOWN:]:
-        yield f"  {file.name}: {_counted(file.citations, 'citation')}, {_counted(file.deletions, 'deletion')}"
+        yield f"  {file.name}: {counted(file.citations, 'citation')}, {counted(file.deletions, 'deletion')}"
 
 
 def _model(scoring: Scoring) -> str:
-    learned = f"learned from {_counted(scoring.known_phrases, 'known phrase')}, by the {scoring.model} method"
+    learned = f"learned from {counted(scoring.known_phrases, 'known phrase')}, by the {scoring.model} method"
     model = learned if scoring.known_phrases else "the shipped model" if scoring.model == "shipped" else scoring.model
     return model + ", with background counts" * scoring.background
 
 
 def citations(found: Sequence[IndexedCitation]) -> Iterator[str]:
     for citation in found:
-        yield BOLD + _wrapped("[RETRACTED] " * citation.retracted + citation.title) + PLAIN
-        yield from [_wrapped(", ".join(citation.authors))] if citation.authors else []
+        yield BOLD + wrapped("[RETRACTED] " * citation.retracted + citation.title) + PLAIN
+        yield from [wrapped(", ".join(citation.authors))] if citation.authors else []
         source = citation.journal_abbreviation or citation.journal or citation.book_title
-        yield _wrapped(_joined(source, citation.date, f"PMID {citation.pmid}", citation.doi and f"doi:{citation.doi}"))
+        yield wrapped(joined(source, citation.date, f"PMID {citation.pmid}", citation.doi and f"doi:{citation.doi}"))
         yield ""
-        yield from (_wrapped(section) + "\n" for section in citation.abstract.split("\n") if section)
+        yield from (wrapped(section) + "\n" for section in citation.abstract.split("\n") if section)
         lists = {
             "Keyphrases": [f"{each.text} ({each.score:.2f})" for each in citation.keyphrases],
             "MeSH": [heading.name + "*" * heading.major for heading in citation.mesh],
             "Keywords": list(citation.keywords),
         }
-        yield from (_wrapped("; ".join(items), f"{name}: ", "  ") for name, items in lists.items() if items)
+        yield from (wrapped("; ".join(items), f"{name}: ", "  ") for name, items in lists.items() if items)
         yield ""
-
-
-def hits(result: SearchResult, offset: int) -> Iterator[str]:
-    yield _wrapped(f"{_counted(result.total, 'citation')} for {result.translation}")
-    for rank, hit in enumerate(result.hits, offset + 1):
-        marked = {highlight.field: _marked(highlight) for highlight in hit.highlights}
-        number = f"{rank:>3}. "
-        indent = " " * len(number)
-        authors = ", ".join(hit.authors[:2]) + " et al." * (len(hit.authors) > 2)
-        yield ""
-        yield _wrapped("[RETRACTED] " * hit.retracted + (marked.get("title") or hit.title or "(no title)"), number)
-        yield _wrapped(_joined(authors, hit.journal, hit.year, f"PMID {hit.pmid}"), indent)
-        if "abstract" in marked:
-            yield _wrapped(marked["abstract"], indent + "> ", indent + "> ")
-        if hit.keyphrases:
-            yield _wrapped("; ".join(each.text for each in hit.keyphrases[:5]), indent + "Keyphrases: ", indent + "  ")
-
-
-def _marked(highlight: Highlight) -> str:
-    text = highlight.text
-    for start, end in reversed(highlight.spans):
-        text = f"{text[:start]}{BOLD}{text[start:end]}{PLAIN}{text[end:]}"
-    return text
-
-
-def facets(result: Facets) -> Iterator[str]:
-    yield _wrapped(f"{_counted(result.total, 'citation')} for {result.translation}")
-    tables: dict[str, Sequence[FacetRow | PhraseRow]] = {
-        "Phrases (narrow with --phrase)": result.phrases,
-        "MeSH headings": result.mesh,
-        "Journals": result.journals,
-    }
-    width = len(f"{result.total:,}") + 2
-    for title, rows in tables.items():
-        yield from [f"\n{BOLD}{title}{PLAIN}"] if rows else []
-        yield from (_wrapped(row.text, f"{row.count:>{width},}  ") for row in rows)
-    if result.years:
-        yield f"\n{BOLD}Years{PLAIN}"
-        yield _wrapped("  ".join(f"{row.text}:\0{row.count:,}" for row in result.years), "  ").replace("\0", " ")
 
 
 def phrases(reports: Sequence[PhraseReport]) -> Iterator[str]:
@@ -146,12 +81,12 @@ def phrases(reports: Sequence[PhraseReport]) -> Iterator[str]:
         if report.quality is not None:
             yield f"  Quality {report.quality:.2f}"
         if report.occurrences is not None and report.citations is not None:
-            yield f"  {_counted(report.occurrences, 'occurrence')} in {_counted(report.citations, 'citation')}"
-        yield from (_wrapped(warning, "  ") for warning in report.warnings)
+            yield f"  {counted(report.occurrences, 'occurrence')} in {counted(report.citations, 'citation')}"
+        yield from (wrapped(warning, "  ") for warning in report.warnings)
         if report.variants:
-            yield _wrapped(report.label, "  Label: ", "    ")
+            yield wrapped(report.label, "  Label: ", "    ")
             variants = (f"{each.text} ({each.quality:.2f})" for each in report.variants)
-            yield _wrapped("; ".join(variants), "  Variants: ", "    ")
+            yield wrapped("; ".join(variants), "  Variants: ", "    ")
         for (name, value), meaning in zip(report.features.items(), _FEATURE_NAMES, strict=True):
             if value is not None and report.occurrences:
                 yield f"  {name:<4}{value:>11,{'.2f' if isinstance(value, float) else 'd'}}  {meaning}"
@@ -166,9 +101,9 @@ def phrase_list(listed: Iterable[ListedPhrase]) -> Iterator[str]:
 def extraction(result: Extraction) -> Iterator[str]:
     yield BOLD + result.id + PLAIN
     for each in result.keyphrases:
-        yield _wrapped(each.text + f" ({each.long_form})" * bool(each.long_form), f"  {each.score:.2f}  ")
+        yield wrapped(each.text + f" ({each.long_form})" * bool(each.long_form), f"  {each.score:.2f}  ")
     if result.abbreviations:
-        yield _wrapped(
+        yield wrapped(
             "; ".join(f"{each.short}: {each.long}" for each in result.abbreviations), "  Abbreviations: ", "    "
         )
     yield ""

@@ -13,7 +13,7 @@ import click
 
 import medphrase
 from medphrase.api import TOP
-from medphrase.cli import layouts, options, studies
+from medphrase.cli import browsing, expanding, layouts, options, searching, studies
 from medphrase.cli.output import complain, show, show_csv, show_each, warn
 from medphrase.medline.values import as_pmid
 
@@ -113,23 +113,8 @@ def get(pmids: tuple[str, ...], as_json: bool, **place: Any) -> None:
         sys.exit(1)
 
 
-@main.command(epilog="""Example: medphrase search '"hearing loss" AND (child OR infant) NOT mice'""")
-@options.query
-@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits.")
-@click.option("--sort", type=click.Choice(["relevance", "date"]), default="relevance", show_default=True)
-@options.common
-def search(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
-    """Find citations by words, "phrases", AND, OR and NOT. `*` is everything."""
-    result = medphrase.open(library, server=server, index_name=index_name).search(**request)
-    show(result, lambda found: layouts.hits(found, request["offset"]), as_json)
-
-
-@main.command(epilog="Example: medphrase facets deafness --phrase 'cochlear implants'")
-@options.query
-@options.common
-def facets(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
-    """Count the keyphrases, headings, years and journals of a query's hits."""
-    show(medphrase.open(library, server=server, index_name=index_name).facets(**request), layouts.facets, as_json)
+for command in (*searching.COMMANDS, *browsing.COMMANDS, *expanding.COMMANDS):
+    main.add_command(command)
 
 
 @main.command(epilog="Example: medphrase phrase 'central nervous system' 'central nervous'")

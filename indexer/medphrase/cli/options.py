@@ -25,10 +25,10 @@ common = _together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
 limit = click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many rows.")
-query = _together(
+scope = _together(
     click.argument("query", nargs=-1, required=True, callback=lambda _context, _option, words: " ".join(words)),
     click.option("--phrase", "phrases", metavar="TEXT", multiple=True, help="Require a keyphrase. Repeatable."),
     click.option("--without-phrase", "without_phrases", metavar="TEXT", multiple=True, help="Exclude one. Repeatable."),
-    limit,
 )
+query = _together(scope, limit)
 workers = click.option("--workers", type=click.IntRange(1), help="How many processes. [one for each core]")

@@ -10,7 +10,7 @@ import medphrase
 from medphrase.api import SAMPLE
 from medphrase.cli import options
 from medphrase.cli.output import BOLD, PLAIN, show
-from medphrase.results import (
+from medphrase.results.studies import (
     LEARNER_NAMES,
     KeyphraseEvaluation,
     QualityEvaluation,

@@ -1,14 +1,14 @@
 """What an engine must do, and what goes in and out of it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
 from medphrase.engines.clauses import Clause
 from medphrase.errors import MedphraseError, ServerError
 from medphrase.records import IndexedCitation
-from medphrase.results import FileStatus, Scoring
+from medphrase.results.building import FileStatus, Scoring
 
 PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
 RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
@@ -20,6 +20,7 @@ Entry = tuple[int, bytes | None]
 """A document's id, and the document as the engine's encoder gave it; None to delete it."""
 Encoder = Callable[[Role, Sequence[int], Sequence[bytes]], Sequence[bytes]]
 """Prepares documents, given as ids and JSON, for loading. It runs in workers."""
+Document = TypeVar("Document")
 Counted = list[tuple[str, int]]
 
 
@@ -111,16 +112,24 @@ class Engine(Protocol):
     def load(self, publication: Publication, entries: Mapping[Role, Iterable[Entry]], rebuild: bool) -> None:
         """Apply the entries, then record the publication. In a rebuild, readers see the old indexes until the end."""
 
-    def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
-        """By BM25 on the words of `rank_by`, or without any by date. Of equal hits, the newer comes first."""
+    def search(self, clause: Clause, rank_by: Mapping[str, float], offset: int, limit: int) -> Page:
+        """By BM25 on the weighted words of `rank_by`, or without any by date. Of equal hits, the newer comes first."""
 
     def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
         """The total, and each field's commonest values with exact counts. Equal counts go by value."""
 
-    def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
+    def count_each(self, within: Clause, clauses: Sequence[Clause]) -> list[int]:
+        """How many of the hits of `within` match each clause."""
 
-    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
-        """Those of the highest `quality_order` within a range, in that order."""
+    def sketches(self, clause: Clause, limit: int) -> tuple[int, list[bytes]]:
+        """The total, and the `sketch` of the hits with the highest `lot`, in that order."""
+
+    def find(
+        self, role: Role, clause: Clause, kind: type[Document], limit: int, by: str | None = None
+    ) -> list[Document]:
+        """Documents of a side index, with the highest values of a number field first."""
+
+    def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
 
     def concepts(self, forms: Sequence[str]) -> list[Concept]: ...
 

@@ -1,5 +1,6 @@
 """The Boolean tree that both engines run. Fields have their names in mappings/citations.json."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -25,6 +26,23 @@ class Values:
 
 
 @dataclass(frozen=True)
+class Pattern:
+    """A keyword field holds a value that a regular expression matches whole. See `literal`."""
+
+    field: str
+    pattern: str  # in what Lucene's and Rust's syntaxes share: . * + ? | ( ) [ ]
+
+
+@dataclass(frozen=True)
+class Range:
+    """A number field holds a value from `low` to `high`, both included."""
+
+    field: str
+    low: int
+    high: int
+
+
+@dataclass(frozen=True)
 class AllOf:
     clauses: tuple["Clause", ...]
 
@@ -40,4 +58,9 @@ class Without:
     dropped: tuple["Clause", ...]
 
 
-Clause = Everything | Words | Values | AllOf | AnyOf | Without
+Clause = Everything | Words | Values | Pattern | Range | AllOf | AnyOf | Without
+
+
+def literal(text: str) -> str:
+    """Text as part of a `Pattern`."""
+    return re.sub(r'[.*+?|()\[\]{}\\^$#&~]|(["@<>])', lambda mark: f"[{mark[0]}]" if mark[1] else f"\\{mark[0]}", text)

@@ -6,22 +6,31 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 import tantivy
 
 from medphrase.engines import embedded_schema
-from medphrase.engines.base import ESSENTIAL_ROLES, Concept, Counted, Encoder, Entry, Page, Phrase, Publication, Role
-from medphrase.engines.clauses import Clause
+from medphrase.engines.base import (
+    ESSENTIAL_ROLES,
+    Concept,
+    Counted,
+    Document,
+    Encoder,
+    Entry,
+    Page,
+    Phrase,
+    Publication,
+    Role,
+)
+from medphrase.engines.clauses import AllOf, Clause
 from medphrase.engines.commonest import count_exactly
 from medphrase.engines.embedded_queries import matching, ranked
 from medphrase.engines.embedded_results import aggregate, best, count, newest, stored
 from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
-
-_Document = TypeVar("_Document")
 
 _MAX_THREADS = 8
 _HEAP_PER_THREAD = 100_000_000
@@ -70,7 +79,7 @@ class EmbeddedEngine:
         finally:
             self._remove_other_builds()
 
-    def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
+    def search(self, clause: Clause, rank_by: Mapping[str, float], offset: int, limit: int) -> Page:
         wanted = max(offset + limit, 1)  # a limit of 0 panics
         with self._searching("citations") as (schema, searcher):
             if rank_by:
@@ -87,12 +96,26 @@ class EmbeddedEngine:
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
         return self._having("phrases", field, values, Phrase)
 
-    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
-        with self._searching("phrases") as (schema, searcher):
-            bounds = orders.start, orders.stop - 1
-            query = tantivy.Query.range_query(schema, "quality_order", tantivy.FieldType.Integer, *bounds)
-            hits = searcher.search(query, limit, count=False, order_by_field="quality_order").hits
-            return [stored(searcher, address, Phrase) for _, address in hits]
+    def count_each(self, within: Clause, clauses: Sequence[Clause]) -> list[int]:
+        with self._searching("citations") as (schema, searcher):
+            return [count(searcher, matching(schema, AllOf((within, each)))) for each in clauses]
+
+    def sketches(self, clause: Clause, limit: int) -> tuple[int, list[bytes]]:
+        with self._searching("citations") as (schema, searcher):
+            found = searcher.search(matching(schema, clause), max(limit, 1), order_by_field="lot")
+            # Neighbours share a compressed block, so they are read together.
+            places = sorted(
+                range(len(hits := found.hits[:limit])), key=lambda at: (hits[at][1].segment_ord, hits[at][1].doc)
+            )
+            read = {at: searcher.doc(hits[at][1]).get_first("sketch") or b"" for at in places}
+            return found.count, [read[at] for at in range(len(hits))]  # type: ignore[attr-defined]
+
+    def find(
+        self, role: Role, clause: Clause, kind: type[Document], limit: int, by: str | None = None
+    ) -> list[Document]:
+        with self._searching(role) as (schema, searcher):
+            hits = searcher.search(matching(schema, clause), max(limit, 1), count=False, order_by_field=by).hits
+            return [stored(searcher, address, kind) for _, address in hits[:limit]]
 
     def concepts(self, forms: Sequence[str]) -> list[Concept]:
         return self._having("concepts", "forms", forms, Concept)
@@ -100,7 +123,7 @@ class EmbeddedEngine:
     def close(self) -> None:
         self._opened.clear()
 
-    def _having(self, role: Role, field: str, values: Sequence[str], kind: type[_Document]) -> list[_Document]:
+    def _having(self, role: Role, field: str, values: Sequence[str], kind: type[Document]) -> list[Document]:
         with self._searching(role) as (schema, searcher):
             query = tantivy.Query.term_set_query(schema, field, list(values))
             hits = searcher.search(query, max(count(searcher, query), 1)).hits

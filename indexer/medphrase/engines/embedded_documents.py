@@ -11,22 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medphrase.engines.base import Role
-from medphrase.engines.embedded_schema import KEYWORD_FIELDS, citation_fields, own_name, text_fields
+from medphrase.engines.embedded_schema import KEYWORD_FIELDS, citation_fields, own_name, side_fields, text_fields
 from medphrase.engines.stems import stems
 from medphrase_scoring.text.folding import fold
 
 _MAX_KEYWORD_LENGTH = 2000
 _WORD_BYTES = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256)).lower()
-
-
-class _PhraseTerms(msgspec.Struct):
-    text: str
-    key: str
-    quality_order: int
-
-
-class _ConceptTerms(msgspec.Struct):
-    forms: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,9 +33,9 @@ class _Route:
 def encode(role: Role, ids: Sequence[int], sources: Sequence[bytes]) -> list[bytes]:
     documents: list[dict[str, Any]] = [{"id": id, "source": source} for id, source in zip(ids, sources, strict=True)]
     if role != "citations":
-        decoder = msgspec.json.Decoder(_PhraseTerms if role == "phrases" else _ConceptTerms)
         for document in documents:
-            document |= msgspec.structs.asdict(decoder.decode(document["source"]))
+            fields = msgspec.json.decode(document["source"])
+            document |= {name: fields[name] for name in side_fields(role) if name in fields}
     else:
         for document in documents:
             _add_citation(document, msgspec.json.decode(document["source"]))
@@ -68,7 +58,8 @@ def _routes() -> list[_Route]:
 
 
 def _add_citation(document: dict[str, Any], citation: dict[str, Any]) -> None:
-    document["date_order"] = citation["date_order"]
+    document |= {name: citation[name] for name in ("date_order", "lot", "sketch") if name in citation}
+    document["source"] = document["source"].rpartition(b',"sketch":')[0] + b"}"  # which is last, and has its own field
     for route in _routes():
         if not (found := citation.get(route.first_step)):
             continue

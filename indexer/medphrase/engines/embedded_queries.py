@@ -1,11 +1,11 @@
 """Clauses as tantivy's query objects. Its own parser is never used: it ignores some of what it is given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from tantivy import Occur, Query, Schema
+from tantivy import FieldType, Occur, Query, Schema
 
 from medphrase.engines.base import RANKING_FIELDS
-from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Pattern, Range, Values, Without, Words
 from medphrase.engines.embedded_schema import own_name, terms, text_fields
 
 
@@ -22,6 +22,10 @@ def matching(schema: Schema, clause: Clause) -> Query:
             return Query.term_set_query(schema, "id", [int(pmid) for pmid in pmids])
         case Values(field, values):
             return Query.term_set_query(schema, own_name(field), list(values))
+        case Pattern(field, pattern):
+            return Query.regex_query(schema, own_name(field), pattern)
+        case Range(field, low, high):
+            return Query.range_query(schema, own_name(field), FieldType.Integer, low, high)
         case AllOf(clauses):
             return Query.boolean_query(each(Occur.Must, clauses))
         case AnyOf(clauses):
@@ -30,11 +34,11 @@ def matching(schema: Schema, clause: Clause) -> Query:
             return Query.boolean_query(each(Occur.Must, [kept]) + each(Occur.MustNot, dropped))
 
 
-def ranked(schema: Schema, clause: Clause, words: Sequence[str]) -> Query:
+def ranked(schema: Schema, clause: Clause, words: Mapping[str, float]) -> Query:
     scoring = [
-        (Occur.Should, Query.boost_query(Query.term_query(schema, field, stem, index_option="freq"), weight))
+        (Occur.Should, Query.boost_query(Query.term_query(schema, field, stem, index_option="freq"), weight * boost))
         for field, weight in RANKING_FIELDS.items()
-        for stem in _terms(field, words)
+        for stem, boost in zip(_terms(field, list(words)), words.values(), strict=True)
     ]
     return Query.boolean_query([(Occur.Must, Query.const_score_query(matching(schema, clause), 0.0)), *scoring])
 

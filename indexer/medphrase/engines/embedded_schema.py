@@ -30,6 +30,13 @@ def text_fields() -> dict[str, str]:
     return {path: mapping["analyzer"] for path, mapping in citation_fields().items() if mapping.get("type") == "text"}
 
 
+@cache
+def side_fields(role: Role) -> dict[str, str]:
+    """The type of each keyword and long field that a side index can be searched by."""
+    fields = mappings.definition(role)["mappings"]["properties"].items()
+    return {name: each["type"] for name, each in fields if each["type"] in ("keyword", "long") and "index" not in each}
+
+
 def analysers() -> dict[str, tantivy.TextAnalyzer]:
     """Text is folded and stemmed beforehand, since tantivy has neither our table nor Porter's algorithm."""
     not_too_long = tantivy.Filter.remove_long(_MAX_WORD_BYTES)
@@ -47,13 +54,16 @@ def schema(role: Role) -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", indexed=True)  # signed: deleting by an unsigned term does nothing
     builder.add_bytes_field("source", stored=True)
-    if role == "phrases":
-        builder.add_integer_field("quality_order", fast=True)
     if role != "citations":
-        for field in ("text", "key") if role == "phrases" else ("forms",):
-            builder.add_text_field(field, tokenizer_name="raw", index_option="basic")
+        for field, kind in side_fields(role).items():
+            if kind == "long":
+                builder.add_integer_field(field, fast=True)
+            else:
+                builder.add_text_field(field, tokenizer_name="raw", index_option="basic")
         return builder.build()
-    builder.add_integer_field("date_order", fast=True)
+    builder.add_bytes_field("sketch", stored=True)
+    for field in ("date_order", "lot"):
+        builder.add_integer_field(field, fast=True)
     for field, analyser in text_fields().items():
         builder.add_text_field(own_name(field), tokenizer_name=analyser)
     for field in KEYWORD_FIELDS:

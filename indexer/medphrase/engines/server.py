@@ -1,12 +1,13 @@
 """The server engine: Elasticsearch 8 or 9, or OpenSearch 2 or 3, through stock queries."""
 
+from base64 import b64decode
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
 import msgspec
 
-from medphrase.engines.base import Concept, Counted, Encoder, Entry, Page, Phrase, Publication, Role
+from medphrase.engines.base import Concept, Counted, Document, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.client import Client, Refused, describe
 from medphrase.engines.commonest import Answer, Ask, count_exactly
@@ -17,6 +18,7 @@ from medphrase.records import IndexedCitation
 
 _WINDOW = 10_000
 _VALUES_PER_LOOK_UP = 200
+_COUNTS_PER_REQUEST = 50
 
 
 def _as_they_are(role: Role, ids: Sequence[int], sources: Sequence[bytes]) -> Sequence[bytes]:
@@ -46,7 +48,7 @@ class ServerEngine:
         load = self._indexes.rebuild if rebuild else self._indexes.update
         load(publication, entries)
 
-    def search(self, clause: Clause, rank_by: Sequence[str], offset: int, limit: int) -> Page:
+    def search(self, clause: Clause, rank_by: Mapping[str, float], offset: int, limit: int) -> Page:
         by_date = {"date_order": {"order": "desc"}}
         query, sort = (ranked(clause, rank_by), ["_score", by_date]) if rank_by else (matching(clause), [by_date])
         body = {"query": query, "sort": sort, "from": offset, "size": limit, "track_total_hits": True}
@@ -60,10 +62,31 @@ class ServerEngine:
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
         return msgspec.convert(self._having("phrases", field, values), list[Phrase])
 
-    def best_phrases(self, orders: range, limit: int) -> list[Phrase]:
-        query = {"range": {"quality_order": {"gte": orders.start, "lt": orders.stop}}}
-        body = {"query": query, "sort": [{"quality_order": {"order": "desc"}}], "size": limit}
-        return msgspec.convert(self._sources("phrases", body), list[Phrase])
+    def count_each(self, within: Clause, clauses: Sequence[Clause]) -> list[int]:
+        counts = []
+        for start in range(0, len(clauses), _COUNTS_PER_REQUEST):
+            filters = {"filters": {"filters": list(map(matching, clauses[start : start + _COUNTS_PER_REQUEST]))}}
+            reply = self._search("citations", {"query": matching(within), "size": 0, "aggs": {"each": filters}})
+            counts += [bucket["doc_count"] for bucket in reply["aggregations"]["each"]["buckets"]]
+        return counts
+
+    def sketches(self, clause: Clause, limit: int) -> tuple[int, list[bytes]]:
+        body = {
+            "query": matching(clause),
+            "sort": [{"lot": {"order": "desc"}}],
+            "size": limit,
+            "track_total_hits": True,
+        }
+        found = self._search("citations", body | {"stored_fields": "_none_", "docvalue_fields": [{"field": "sketch"}]})[
+            "hits"
+        ]
+        return found["total"]["value"], [b64decode(hit["fields"]["sketch"][0] + "==") for hit in found["hits"]]
+
+    def find(
+        self, role: Role, clause: Clause, kind: type[Document], limit: int, by: str | None = None
+    ) -> list[Document]:
+        body = {"query": matching(clause), "size": limit} | ({"sort": [{by: {"order": "desc"}}]} if by else {})
+        return [msgspec.convert(source, kind) for source in self._sources(role, body)]
 
     def concepts(self, forms: Sequence[str]) -> list[Concept]:
         return msgspec.convert(self._having("concepts", "forms", forms), list[Concept])

@@ -1,10 +1,10 @@
 """Clauses as query DSL, in the part of it that Elasticsearch 8 and 9 and OpenSearch 2 and 3 share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from medphrase.engines.base import RANKING_FIELDS
-from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, Without, Words
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Pattern, Range, Values, Without, Words
 
 
 def matching(clause: Clause) -> dict[str, Any]:
@@ -15,6 +15,10 @@ def matching(clause: Clause) -> dict[str, Any]:
             return {"multi_match": {"query": " ".join(words), "type": "phrase", "fields": list(fields)}}
         case Values(field, values):
             return {"terms": {field: list(values)}}
+        case Pattern(field, pattern):
+            return {"regexp": {field: {"value": pattern, "flags": "NONE"}}}
+        case Range(field, low, high):
+            return {"range": {field: {"gte": low, "lte": high}}}
         case AllOf(clauses):
             return {"bool": {"filter": list(map(matching, clauses))}}
         case AnyOf(clauses):
@@ -23,8 +27,10 @@ def matching(clause: Clause) -> dict[str, Any]:
             return {"bool": {"filter": [matching(kept)], "must_not": list(map(matching, dropped))}}
 
 
-def ranked(clause: Clause, words: Sequence[str]) -> dict[str, Any]:
+def ranked(clause: Clause, words: Mapping[str, float]) -> dict[str, Any]:
     scoring = [
-        {"match": {field: {"query": " ".join(words), "boost": weight}}} for field, weight in RANKING_FIELDS.items()
+        {"match": {field: {"query": word, "boost": weight * boost}}}
+        for field, weight in RANKING_FIELDS.items()
+        for word, boost in words.items()
     ]
     return {"bool": {"filter": [matching(clause)], "should": scoring}}

@@ -12,7 +12,7 @@ from medphrase.documents.reader import read_documents
 from medphrase.errors import InputError, UsageError
 from medphrase.extraction.texts import place_of, text_of
 from medphrase.pipeline.settings import keyphrase_method, read_model
-from medphrase.results import Abbreviation, ExtractedPhrase, Extraction
+from medphrase.results.phrases import Abbreviation, ExtractedPhrase, Extraction
 from medphrase.store import kept
 from medphrase.store.folder import Folder
 from medphrase.store.statistics import corpus_of

@@ -14,7 +14,7 @@ from medphrase.extraction.texts import text_of
 from medphrase.files import replace_atomically
 from medphrase.pipeline.studies import check_output
 from medphrase.pipeline.workers import Workers
-from medphrase.results import KeyphraseEvaluation, MethodScores, PairedTest, Spread, TrainedRanker
+from medphrase.results.studies import KeyphraseEvaluation, MethodScores, PairedTest, Spread, TrainedRanker
 from medphrase_scoring.arrays import Array
 from medphrase_scoring.keyphrases import measure, models
 from medphrase_scoring.keyphrases.learning import FEWEST_TEXTS, Example, learn

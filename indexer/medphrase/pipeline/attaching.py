@@ -33,4 +33,4 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> N
 def _attach(folder: Folder, snapshot: Snapshot, corpus: Corpus, keys: Keys, part: int) -> tuple[int, str]:
     texts, model = list(map(Text, parts.read_passages(folder, part))), kept.read_keyphrase_model(folder, snapshot)
     ranked = rank(texts, model, corpus, snapshot.settings.keyphrase_method, MAX_KEYPHRASES)
-    return part, parts.write_keyphrases(folder, with_keys(ranked, keys))
+    return part, parts.write_keyphrases(folder, with_keys(ranked, keys), [b"\0"] * len(texts))

@@ -22,7 +22,7 @@ from medphrase.pipeline.settings import Choices
 from medphrase.pipeline.snapshots import renew_if_due
 from medphrase.pipeline.sources import Source, in_waves, not_yet_loaded, survey
 from medphrase.pipeline.workers import Workers
-from medphrase.results import Summary
+from medphrase.results.building import Summary
 from medphrase.store.catalog import Catalog
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import LoadedFile, Manifest

@@ -9,29 +9,21 @@ import numpy as np
 import pyarrow as pa
 
 from medphrase.connection import publication_of
-from medphrase.engines.base import Encoder, Engine, Entry, Layout, Phrase, Publication, Role, quality_order
+from medphrase.engines.base import Encoder, Engine, Entry, Layout, Publication, Role
 from medphrase.errors import ServerError
 from medphrase.files import new_name
-from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
+from medphrase.pipeline.citation_documents import citation_document
+from medphrase.pipeline.phrase_documents import phrase_documents
 from medphrase.pipeline.workers import Workers
 from medphrase.store import parts
 from medphrase.store.catalog import Catalog, current
 from medphrase.store.folder import Folder
 from medphrase.store.layers import IdRange, column
 from medphrase.store.manifest import Manifest
-from medphrase.store.statistics import Phrases, Scores, Tallies, aligned
+from medphrase.store.statistics import Phrases, Scores, Tallies
 from medphrase.store.vocabulary import Concepts
-from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES
-from medphrase_scoring.text.words import normalise
 
 _ROWS_PER_TASK = 20_000
-
-
-class _Dated(msgspec.Struct):
-    date: str = ""
-
-
-_date_decoder = msgspec.json.Decoder(_Dated)
 
 
 def check_ownership(engine: Engine, library_id: str | None) -> None:
@@ -122,11 +114,9 @@ def _changed_citations(
 def _sources(folder: Folder, citations: pa.Table, keyphrases: dict[int, str]) -> Iterator[tuple[int, bytes]]:
     for part, held in parts.by_part(citations):
         rows = column(held, "row")
-        stored = parts.read_citations(folder, part, rows), parts.read_keyphrases(folder, keyphrases[part], rows)
-        for pmid, citation, chosen in zip(held["id"].to_pylist(), *stored, strict=True):
-            date_order = sortable_date(_date_decoder.decode(citation).date) * 10**MAX_PMID_DIGITS + pmid
-            # Splicing two fields in spares decoding and encoding the rest.
-            yield pmid, b'%b,"keyphrases":%b,"date_order":%d}' % (citation[:-1], chosen, date_order)
+        stored = parts.read_citations(folder, part, rows), *parts.read_keyphrases(folder, keyphrases[part], rows)
+        for pmid, *pieces in zip(held["id"].to_pylist(), *stored, strict=True):
+            yield pmid, citation_document(pmid, *pieces)
 
 
 def _phrases(
@@ -144,15 +134,7 @@ def _phrases(
     is_listed = column(rows, "citations") >= floor
     gone = [] if since is None else column(rows, "id")[~is_listed].view(np.int64).tolist()  # engines' ids are signed
     rows = rows.filter(is_listed)
-    ids = column(rows, "id")
-    numbers = [*(column(rows, name) for name in SUMS), *aligned(tallies.find(ids), ids, WORD_TALLIES).values()]
-    scored = scores.find(ids)
-    columns = ids.tolist(), rows["text"].to_pylist(), scored["key"].to_pylist(), scored["quality"].to_pylist()
-    listed = (
-        Phrase(normalise(text), text, key, quality, quality_order(quality, identity), text.count(" ") + 1, *counts)
-        for identity, text, key, quality, *counts in zip(*columns, *(array.tolist() for array in numbers), strict=True)
-    )
-    sources = dict(zip(ids.view(np.int64).tolist(), map(msgspec.json.encode, listed), strict=True))
+    sources = phrase_documents(rows, tallies, scores)
     return _handed_over(phrases.folder, "phrases", sources, gone, encode)
 
 

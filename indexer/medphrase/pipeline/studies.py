@@ -15,7 +15,7 @@ from medphrase.pipeline.sampling import Sample
 from medphrase.pipeline.settings import METHODS, read_terms
 from medphrase.pipeline.snapshots import count_known, pools_for
 from medphrase.pipeline.workers import Workers
-from medphrase.results import QualityEvaluation, SetEvaluation, TrainedModel
+from medphrase.results.studies import QualityEvaluation, SetEvaluation, TrainedModel
 from medphrase.store import kept
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import Manifest

@@ -8,7 +8,7 @@ from medphrase.errors import UsageError
 from medphrase.query.keys import keys_of
 from medphrase.query.phrases import label_of, variants_by_key
 from medphrase.query.plan import Plan
-from medphrase.results import FacetRow, Facets, PhraseRow
+from medphrase.results.browsing import FacetRow, Facets, PhraseRow
 
 MAX_ROWS = 5000
 _KEYS = "keyphrases.keys"
@@ -39,7 +39,7 @@ def _labels(engine: Engine, publication: Publication, clause: Clause, keys: Sequ
     labels = {key: label_of(variants, publication) for key, variants in variants_by_key(engine, keys).items()}
     while missing := set(keys) - set(labels):
         having = AllOf((clause, Values(_KEYS, tuple(sorted(missing)))))
-        hits = engine.search(having, (), 0, min(len(missing), _HITS_FOR_LABELS)).hits
+        hits = engine.search(having, {}, 0, min(len(missing), _HITS_FOR_LABELS)).hits
         texts = [text for _, hit in hits for each in hit.keyphrases for text in (each.text, each.long_form) if text]
         found = zip(keys_of(engine, publication, texts), texts, strict=True)
         if not (more := {key: text for key, text in reversed(list(found)) if key in missing}):

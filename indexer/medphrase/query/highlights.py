@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from medphrase.engines.stems import stems
 from medphrase.records import Citation
-from medphrase.results import Highlight
+from medphrase.results.searching import Highlight
 from medphrase_scoring.text.folding import search_words
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u00ad])+")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 from math import ceil, isnan
 
 from medphrase.engines.base import Engine, Phrase, Publication, quality_order
+from medphrase.engines.clauses import Range
 from medphrase.errors import UsageError
 from medphrase.query.keys import keys_of
-from medphrase.results import ListedPhrase, PhraseReport, Variant
+from medphrase.results.phrases import ListedPhrase, PhraseReport, Variant
 from medphrase.store.folder import Folder
 from medphrase.store.manifest import Manifest
 from medphrase_scoring.phrases.features import Counts, Words, features, parts
@@ -56,7 +57,7 @@ def best_first(engine: Engine, min_quality: float, limit: int | None) -> Iterato
 
 
 def _pages(engine: Engine, orders: range, limit: int | None) -> Iterator[ListedPhrase]:
-    while orders and limit != 0 and (page := engine.best_phrases(orders, min(limit or _PAGE, _PAGE))):
+    while orders and limit != 0 and (page := _best(engine, orders, min(limit or _PAGE, _PAGE))):
         for each in page:
             yield ListedPhrase(
                 text=each.written,
@@ -66,6 +67,10 @@ def _pages(engine: Engine, orders: range, limit: int | None) -> Iterator[ListedP
                 citations=each.citations,
             )
         orders, limit = range(orders.start, page[-1].quality_order), limit and limit - len(page)
+
+
+def _best(engine: Engine, orders: range, limit: int) -> list[Phrase]:
+    return engine.find("phrases", Range("quality_order", orders.start, orders.stop - 1), Phrase, limit, "quality_order")
 
 
 def report(

@@ -25,7 +25,7 @@ _POSSESSIVE = re.compile(r"(?<=\w)['’]s\W*$", re.IGNORECASE)
 @dataclass(frozen=True)
 class Plan:
     clause: Clause
-    rank_by: tuple[str, ...]
+    rank_by: dict[str, float]
     translation: str
     warnings: tuple[str, ...]
 
@@ -41,7 +41,7 @@ def make_plan(query: str, keys: Keys, phrases: Sequence[str] = (), without_phras
     clause = _Translator(dict(zip(texts, keys(texts) if texts else [], strict=True))).clause(tree)
     wanted = (term for term in _terms(tree, only_wanted=True) if term.tag != "pmid" and not _link_type(term))
     words = dict.fromkeys(word for term in wanted for word in _words(term))
-    return Plan(clause, tuple(words)[:_MAX_RANKING_WORDS], str(tree), tuple(warnings))
+    return Plan(clause, dict.fromkeys(list(words)[:_MAX_RANKING_WORDS], 1.0), str(tree), tuple(warnings))
 
 
 def _terms(node: Node, only_wanted: bool = False) -> Iterator[Term]:

@@ -9,7 +9,7 @@ from medphrase.medline.values import as_pmid
 from medphrase.query.highlights import highlights
 from medphrase.query.plan import Plan
 from medphrase.records import IndexedCitation
-from medphrase.results import Hit, SearchResult
+from medphrase.results.searching import Hit, SearchResult
 
 WINDOW = 10_000
 _PMIDS_PER_REQUEST = 1000
@@ -20,7 +20,7 @@ def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> Se
         raise UsageError(f"Offset and limit must be 0 or more, and together at most {WINDOW:,}. Narrow the query.")
     if sort not in ("relevance", "date"):
         raise UsageError(f"Hits are sorted by 'relevance' or 'date', not by {sort!r}.")
-    page = engine.search(plan.clause, plan.rank_by if sort == "relevance" else (), offset, limit)
+    page = engine.search(plan.clause, plan.rank_by if sort == "relevance" else {}, offset, limit)
     hits = tuple(
         Hit(
             pmid=citation.pmid,
@@ -30,7 +30,7 @@ def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> Se
             journal=citation.journal or citation.book_title,
             authors=citation.authors,
             keyphrases=citation.keyphrases,
-            highlights=tuple(highlights(citation, plan.rank_by)),
+            highlights=tuple(highlights(citation, list(plan.rank_by))),
             retracted=citation.retracted,
         )
         for score, citation in page.hits
@@ -44,6 +44,6 @@ def get(engine: Engine, pmids: Sequence[str]) -> list[IndexedCitation]:
     for start in range(0, len(wanted), _PMIDS_PER_REQUEST):
         batch = tuple(wanted[start : start + _PMIDS_PER_REQUEST])
         found |= {
-            citation.pmid: citation for _, citation in engine.search(Values("pmid", batch), (), 0, len(batch)).hits
+            citation.pmid: citation for _, citation in engine.search(Values("pmid", batch), {}, 0, len(batch)).hits
         }
     return [found[pmid] for pmid in wanted if pmid in found]

@@ -44,9 +44,10 @@ def write_citations(folder: Folder, pmids: Sequence[int], citations: Sequence[by
     return part
 
 
-def write_keyphrases(folder: Folder, keyphrases: Sequence[object]) -> str:
+def write_keyphrases(folder: Folder, keyphrases: Sequence[object], sketches: Sequence[bytes]) -> str:
     name = new_name()
-    _write(folder.keyphrases_path(name), {"keyphrases": pa.array(map(msgspec.json.encode, keyphrases), pa.string())})
+    encoded = pa.array(map(msgspec.json.encode, keyphrases), pa.string())
+    _write(folder.keyphrases_path(name), {"keyphrases": encoded, "sketch": pa.array(sketches, pa.binary())})
     return name
 
 
@@ -58,8 +59,10 @@ def read_citations(folder: Folder, part: int, rows: Array | None = None) -> list
     return list(_read(folder.part_path(part), "citation", rows).cast(pa.binary()).to_pylist())
 
 
-def read_keyphrases(folder: Folder, name: str, rows: Array) -> list[bytes]:
-    return list(_read(folder.keyphrases_path(name), "keyphrases", rows).cast(pa.binary()).to_pylist())
+def read_keyphrases(folder: Folder, name: str, rows: Array) -> list[list[bytes]]:
+    """And then the sketches."""
+    path = folder.keyphrases_path(name)
+    return [_read(path, column, rows).cast(pa.binary()).to_pylist() for column in ("keyphrases", "sketch")]
 
 
 def read_passages(folder: Folder, part: int, rows: Array | None = None) -> list[list[str]]:

@@ -1,0 +1,5 @@
+"""The `expand` and `similar` commands, and their layouts."""
+
+import click
+
+COMMANDS: list[click.Command] = []

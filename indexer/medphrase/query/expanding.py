@@ -1,0 +1,7 @@
+"""The part of a library that widens a search."""
+
+from medphrase.query.searching import Searching
+
+
+class Expanding(Searching):
+    pass

@@ -1,0 +1,7 @@
+"""The part of a library that finds themes."""
+
+from medphrase.query.searching import Searching
+
+
+class Exploring(Searching):
+    pass

@@ -1,0 +1,1 @@
+"""What the API returns. The command line serialises the same objects."""

@@ -1,0 +1,50 @@
+"""What `index` and `status` report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """What one `index` call did. Each record is counted once, under one of the first four."""
+
+    added: int
+    revised: int
+    deleted: int
+    skipped: int  # superseded, already held, or the deletion of a citation that is not held
+    files_applied: int
+    files_already_loaded: int
+    citations: int
+    phrases: int
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    name: str
+    citations: int
+    deletions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """How phrases were scored and grouped."""
+
+    vocabularies: tuple[str, ...]  # the files' names
+    variants: str  # careful or paper
+    model: str  # shipped; default or paper, if it was learned from the library; or a file's name
+    known_phrases: int  # how many it was learned from; 0 if it was not learned from the library
+    background: bool  # whether the shipped counts are added to the library's
+    keyphrase_model: str  # shipped, or a file's name
+    keyphrase_method: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    citations: int
+    phrases: int  # in the side index
+    format: int
+    data_date: str | None  # the latest DateRevised
+    engine: str
+    scoring: Scoring
+    files: tuple[FileStatus, ...]
+    warnings: tuple[str, ...] = ()
