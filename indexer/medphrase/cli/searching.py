@@ -16,6 +16,8 @@ from medphrase.results.searching import Highlight, SearchResult
 @options.query
 @click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits.")
 @click.option("--sort", type=click.Choice(["relevance", "date"]), default="relevance", show_default=True)
+@click.option("--expand", is_flag=True, help="Rank also by the words of the best hits.")
+@click.option("--any", is_flag=True, help="Take QUERY as plain prose, and rank by any of its words.")
 @options.common
 def search(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
     """Find citations by words, "phrases", AND, OR and NOT. `*` is everything."""

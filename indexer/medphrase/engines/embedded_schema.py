@@ -10,7 +10,7 @@ from medphrase.engines import mappings
 from medphrase.engines.base import Role
 from medphrase.engines.stems import stems
 
-KEYWORD_FIELDS = ("keyphrases.keys", "mesh.name", "journal", "year", "links.type")
+KEYWORD_FIELDS = ("keyphrases.keys", "mesh.name", "journal", "year", "links.type", "publication_types", "authors")
 _MAX_WORD_BYTES = 4000  # the mapping's 1,000 characters, at most
 
 

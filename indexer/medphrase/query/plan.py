@@ -14,7 +14,7 @@ from medphrase.query.tree import Node, Term, combine
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words
 
-_MAX_RANKING_WORDS = 24
+_MAX_RANKING_WORDS = 64
 MAX_CLAUSES = 1024 - 2 * _MAX_RANKING_WORDS  # a server's default limit, less what ranking adds
 MAX_WORD_LENGTH = 250
 
@@ -28,10 +28,15 @@ class Plan:
     rank_by: dict[str, float]
     translation: str
     warnings: tuple[str, ...]
+    tree: Node  # as written, with a strategy's lines put in; without phrase filters or mapping to MeSH
+    is_prose: bool = False
 
 
-def make_plan(query: str, keys: Keys, phrases: Sequence[str] = (), without_phrases: Sequence[str] = ()) -> Plan:
-    tree, warnings = parse(query)
+def make_plan(
+    query: str, keys: Keys, phrases: Sequence[str] = (), without_phrases: Sequence[str] = (), is_prose: bool = False
+) -> Plan:
+    written, warnings = parse(" OR ".join(dict.fromkeys(search_words(query))) if is_prose else query)
+    tree = written
     for operator, texts in (("AND", phrases), ("NOT", without_phrases)):
         for text in [texts] if isinstance(texts, str) else texts:
             if not any(forms(text)):
@@ -41,7 +46,9 @@ def make_plan(query: str, keys: Keys, phrases: Sequence[str] = (), without_phras
     clause = _Translator(dict(zip(texts, keys(texts) if texts else [], strict=True))).clause(tree)
     wanted = (term for term in _terms(tree, only_wanted=True) if term.tag != "pmid" and not _link_type(term))
     words = dict.fromkeys(word for term in wanted for word in _words(term))
-    return Plan(clause, dict.fromkeys(list(words)[:_MAX_RANKING_WORDS], 1.0), str(tree), tuple(warnings))
+    return Plan(
+        clause, dict.fromkeys(list(words)[:_MAX_RANKING_WORDS], 1.0), str(tree), tuple(warnings), written, is_prose
+    )
 
 
 def _terms(node: Node, only_wanted: bool = False) -> Iterator[Term]:
@@ -89,6 +96,8 @@ def _term_clause(node: Term, keys: dict[str, str]) -> Clause:
     if _is_bare(node) and node.text == "*":
         return Everything()
     _refuse_the_unsupported(node)
+    if node.is_bare and " " in node.text:
+        return AllOf(tuple(_term_clause(Term(word), keys) for word in node.text.split() if search_words(word)))
     if kind := _link_type(node):
         return Values("links.type", (kind,))
     if node.tag == "kp":

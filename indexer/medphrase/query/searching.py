@@ -5,10 +5,15 @@ from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from medphrase.query import search
+from medphrase.query.feedback import expanded
 from medphrase.query.keys import keys_of
 from medphrase.query.opened import Opened
 from medphrase.query.plan import Plan, make_plan
 from medphrase.results.searching import SearchResult
+
+
+class Prose(str):
+    """A query that is plain text, to be ranked by any of its words."""
 
 
 class Scope(TypedDict, total=False):
@@ -22,12 +27,29 @@ class Scope(TypedDict, total=False):
 
 class Searching(Opened):
     def search(
-        self, query: str = "", *, limit: int = 20, offset: int = 0, sort: str = "relevance", **scope: Unpack[Scope]
+        self,
+        query: str = "",
+        *,
+        limit: int = 20,
+        offset: int = 0,
+        sort: str = "relevance",
+        expand: bool = False,
+        any: bool = False,
+        **scope: Unpack[Scope],
     ) -> SearchResult:
         """Hits, by "relevance" or "date"."""
-        return search.search(self._engine, self._plan(query, **scope), limit, offset, sort)
+        plan = self._plan(Prose(query) if any else query, **scope)
+        if expand:
+            plan = expanded(self._engine, self._publication(), plan)
+        return search.search(self._engine, plan, limit, offset, sort)
 
     def _plan(self, query: str, **scope: Unpack[Scope]) -> Plan:
         required, excluded = scope.get("phrases", ()), scope.get("without_phrases", ())
-        plan = make_plan(query, lambda texts: keys_of(self._engine, self._publication(), texts), required, excluded)
+        plan = make_plan(
+            query,
+            lambda texts: keys_of(self._engine, self._publication(), texts),
+            required,
+            excluded,
+            isinstance(query, Prose),
+        )
         return replace(plan, warnings=plan.warnings + self._check())

@@ -120,8 +120,9 @@ class _Parser:
         if not words:
             raise QueryError(_missing_term(self.next), self.next.position)
         if tag := self._tag():
-            return Term(" ".join(word.text for word in words), tag, False, words[0].position)
-        return combine("AND", [Term(word.text, position=word.position) for word in self._searchable(words)])
+            return Term(" ".join(word.text for word in words), tag, len(words) > 1, words[0].position)
+        self._searchable(words)
+        return Term(" ".join(word.text for word in words), position=words[0].position)
 
     def _tag(self) -> str | None:
         if not (token := self._take("tag")):

@@ -1,19 +1,24 @@
 """A query as the user wrote it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Term:
+    """Bare words side by side, such as `heart attack`, are one term, since together they may name a concept."""
+
     text: str  # `*` is everything
-    tag: str | None = None  # in its short form
+    tag: str | None = None  # in its short form, with its option: `ti`, `mh:noexp`, `tiab:~2`
     is_quoted: bool = False
-    position: int = 0
+    position: int = field(default=0, compare=False)
+
+    @property
+    def is_bare(self) -> bool:
+        return not self.tag and not self.is_quoted
 
     def __str__(self) -> str:
-        is_bare = not self.is_quoted and " " not in self.text
-        return (self.text if is_bare else f'"{self.text}"') + (f"[{self.tag}]" if self.tag else "")
+        return (f'"{self.text}"' if self.is_quoted else self.text) + (f"[{self.tag}]" if self.tag else "")
 
 
 @dataclass(frozen=True)
@@ -22,11 +27,15 @@ class Operation:
     operands: tuple["Node", ...]
 
     def __str__(self) -> str:
-        shown = (f"({node})" if isinstance(node, Operation) else str(node) for node in self.operands)
+        shown = (f"({node})" if _has_parts(node) else str(node) for node in self.operands)
         return f" {self.operator} ".join(shown)
 
 
 Node = Term | Operation
+
+
+def _has_parts(node: Node) -> bool:
+    return isinstance(node, Operation) or (node.is_bare and " " in node.text)
 
 
 def combine(operator: str, nodes: Sequence[Node]) -> Node:
