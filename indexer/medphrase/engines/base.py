@@ -12,6 +12,7 @@ from medphrase.results.building import FileStatus, Scoring
 
 PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
 RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
+OPENING_LENGTH = 3  # so few letters begin too many phrases for a pattern to be quick
 
 Role = Literal["citations", "phrases", "concepts"]
 ESSENTIAL_ROLES: tuple[Role, ...] = ("citations", "phrases")
@@ -75,6 +76,21 @@ class Phrase(Struct, frozen=True):
     f5: int
     f10: int
     f11: int
+
+
+class SuggestedPhrase(Phrase, frozen=True, omit_defaults=True):
+    """With the fields by which `suggest` finds it. Texts are search words, joined by spaces."""
+
+    tails: tuple[str, ...] = ()  # of a well-formed phrase: its text from each word on
+    openings: tuple[str, ...] = ()  # their first characters, up to `OPENING_LENGTH`
+    citations_order: int | None = None
+    long_form: str | None = None  # its text, if authors define an abbreviation for it
+    defined_order: int | None = None  # sorts by how often they do
+
+
+def count_order(count: int, identity: int) -> int:
+    """Sorts by count, and breaks ties alike on every engine. It fits 53 bits for counts of up to 134 million."""
+    return count << 26 | identity >> 38
 
 
 def quality_order(quality: float, identity: int = 0) -> int:

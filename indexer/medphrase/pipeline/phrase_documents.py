@@ -1,24 +1,46 @@
 """The side index's documents."""
 
+from typing import Any
+
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from medphrase.engines.base import Phrase, quality_order
+from medphrase.engines.base import OPENING_LENGTH, SuggestedPhrase, count_order, quality_order
 from medphrase.store.layers import column
-from medphrase.store.statistics import Scores, Tallies, aligned
+from medphrase.store.statistics import Counts, Scores, aligned
 from medphrase_scoring.phrases.features import SUMS, WORD_TALLIES
+from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.words import normalise
 
+WELL_FORMED = 0.5  # the quality from which a phrase is suggested
 
-def phrase_documents(rows: pa.Table, tallies: Tallies, scores: Scores) -> dict[int, bytes]:
+
+def phrase_documents(rows: pa.Table, counts: Counts, scores: Scores) -> dict[int, bytes]:
     """Of rows of `Phrases`, by their ids in an engine."""
     ids = column(rows, "id")
-    numbers = [*(column(rows, name) for name in SUMS), *aligned(tallies.find(ids), ids, WORD_TALLIES).values()]
     scored = scores.find(ids)
-    columns = ids.tolist(), rows["text"].to_pylist(), scored["key"].to_pylist(), scored["quality"].to_pylist()
-    listed = (
-        Phrase(normalise(text), text, key, quality, quality_order(quality, identity), text.count(" ") + 1, *counts)
-        for identity, text, key, quality, *counts in zip(*columns, *(array.tolist() for array in numbers), strict=True)
-    )
-    return dict(zip(ids.view(np.int64).tolist(), map(msgspec.json.encode, listed), strict=True))
+    arrays = [
+        ids,
+        column(scored, "quality"),
+        aligned(counts.sums.find(ids), ids, ["defined"])["defined"],
+        *(column(rows, name) for name in SUMS),
+        *aligned(counts.tallies.find(ids), ids, WORD_TALLIES).values(),
+    ]
+    columns = rows["text"].to_pylist(), scored["key"].to_pylist(), *(array.tolist() for array in arrays)
+    return dict(zip(ids.view(np.int64).tolist(), map(_document, *columns), strict=True))
+
+
+def _document(
+    text: str, key: str, identity: int, quality: float, defined: int, occurrences: int, citations: int, *features: int
+) -> bytes:
+    found_by: dict[str, Any] = {}
+    if quality >= WELL_FORMED:
+        words = search_words(text)
+        tails = [" ".join(words[start:]) for start in range(len(words))]
+        openings = dict.fromkeys(tail[: end + 1] for tail in tails for end in range(OPENING_LENGTH))
+        found_by |= {"tails": tails, "openings": list(openings), "citations_order": count_order(citations, identity)}
+    if defined:
+        found_by |= {"long_form": " ".join(search_words(text)), "defined_order": count_order(defined, identity)}
+    order, numbers = quality_order(quality, identity), (text.count(" ") + 1, occurrences, citations, *features)
+    return msgspec.json.encode(SuggestedPhrase(normalise(text), text, key, quality, order, *numbers, **found_by))

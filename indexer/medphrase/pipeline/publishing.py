@@ -20,7 +20,7 @@ from medphrase.store.catalog import Catalog, current
 from medphrase.store.folder import Folder
 from medphrase.store.layers import IdRange, column
 from medphrase.store.manifest import Manifest
-from medphrase.store.statistics import Phrases, Scores, Tallies
+from medphrase.store.statistics import Counts, Phrases, Scores
 from medphrase.store.vocabulary import Concepts
 
 _ROWS_PER_TASK = 20_000
@@ -54,7 +54,7 @@ def publish(
         changed = [(catalog, id_range, since, keyphrases, encode) for id_range in ranges]
         citations = workers.run("Publishing citations", _changed_citations, changed)
         phrases = phrases.since(since)
-    tables = phrases, Tallies.of(folder, manifest), Scores.of(folder, manifest)
+    tables = phrases, Counts.of(folder, manifest), Scores.of(folder, manifest)
     calls = [(*tables, id_range, since, manifest.floor, encode) for id_range in phrases.ranges(_ROWS_PER_TASK)]
     files: dict[Role, Iterator[Path]] = {
         "citations": citations,
@@ -121,7 +121,7 @@ def _sources(folder: Folder, citations: pa.Table, keyphrases: dict[int, str]) ->
 
 def _phrases(
     phrases: Phrases,
-    tallies: Tallies,
+    counts: Counts,
     scores: Scores,
     id_range: IdRange,
     since: int | None,
@@ -134,7 +134,7 @@ def _phrases(
     is_listed = column(rows, "citations") >= floor
     gone = [] if since is None else column(rows, "id")[~is_listed].view(np.int64).tolist()  # engines' ids are signed
     rows = rows.filter(is_listed)
-    sources = phrase_documents(rows, tallies, scores)
+    sources = phrase_documents(rows, counts, scores)
     return _handed_over(phrases.folder, "phrases", sources, gone, encode)
 
 
