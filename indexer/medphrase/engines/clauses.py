@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+MAX_GAP = 50  # servers leave 100 places between the values of a field
+
 
 @dataclass(frozen=True)
 class Everything:
@@ -11,10 +13,22 @@ class Everything:
 
 @dataclass(frozen=True)
 class Words:
-    """Search words that follow each other, within one value of any of the fields."""
+    """Search words that follow each other, within one value of any of the fields.
+
+    In fields that are not stemmed, a `*` after a word's start stands for any characters.
+    """
 
     fields: tuple[str, ...]
     words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Near:
+    """Distinct search words in any order, within one value of a field, with at most `gap` others among them."""
+
+    field: str
+    words: tuple[str, ...]
+    gap: int
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Range:
-    """A number field holds a value from `low` to `high`, both included."""
+    """A number field holds a value from `low` to `high`, both included. A date counts as YYYYMMDD."""
 
     field: str
     low: int
@@ -58,7 +72,7 @@ class Without:
     dropped: tuple["Clause", ...]
 
 
-Clause = Everything | Words | Values | Pattern | Range | AllOf | AnyOf | Without
+Clause = Everything | Words | Near | Values | Pattern | Range | AllOf | AnyOf | Without
 
 
 def literal(text: str) -> str:

@@ -11,11 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medphrase.engines.base import Role
-from medphrase.engines.embedded_schema import KEYWORD_FIELDS, citation_fields, own_name, side_fields, text_fields
+from medphrase.engines.clauses import MAX_GAP
+from medphrase.engines.embedded_schema import (
+    KEYWORD_FIELDS,
+    SPACER,
+    citation_fields,
+    date_fields,
+    own_name,
+    parts_of,
+    side_fields,
+    text_fields,
+)
 from medphrase.engines.stems import stems
 from medphrase_scoring.text.folding import fold
 
 _MAX_KEYWORD_LENGTH = 2000
+_NEAR_FIELDS = ("keywords", "title_abstract", "contributors_affiliations")  # that can have several values
+_SPACING = f"{SPACER} " * MAX_GAP  # tantivy itself leaves only one place between values
 _WORD_BYTES = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 
 
@@ -49,6 +61,7 @@ def _routes() -> list[_Route]:
     routes = []
     for path, mapping in citation_fields().items():
         targets = [field for field in (path, *mapping.get("copy_to", ())) if field in text_fields()]
+        targets = [field for field in targets if path not in parts_of(field)]
         if (targets and "private" not in mapping.get("meta", ())) or path in KEYWORD_FIELDS:
             first, *further = path.split(".")
             plain = [own_name(field) for field in targets if text_fields()[field] == "plain"]
@@ -58,8 +71,9 @@ def _routes() -> list[_Route]:
 
 
 def _add_citation(document: dict[str, Any], citation: dict[str, Any]) -> None:
-    document |= {name: citation[name] for name in ("date_order", "lot", "sketch") if name in citation}
-    document["source"] = document["source"].rpartition(b',"sketch":')[0] + b"}"  # which is last, and has its own field
+    document |= {name: citation[name] for name in ("date_order", "lot", "facts", "sketch") if name in citation}
+    document |= {name: int(day.replace("-", "")) for name in date_fields() if (day := citation.get(name))}
+    document["source"] = document["source"].rpartition(b',"facts":')[0] + b"}"  # the rest has fields of its own
     for route in _routes():
         if not (found := citation.get(route.first_step)):
             continue
@@ -74,6 +88,9 @@ def _add_citation(document: dict[str, Any], citation: dict[str, Any]) -> None:
             folded = values if all(map(str.isascii, values)) else list(map(fold, values))
             for field in text_targets:
                 document[field] = document[field] + folded if field in document else folded
+    for field in _NEAR_FIELDS:
+        if len(texts := document.get(field, ())) > 1:
+            document[field] = [texts[0], *(_SPACING + text for text in texts[1:])]
 
 
 def _stem_field(documents: list[dict[str, Any]], field: str) -> None:

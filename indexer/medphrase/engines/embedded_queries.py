@@ -1,12 +1,13 @@
 """Clauses as tantivy's query objects. Its own parser is never used: it ignores some of what it is given."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, permutations
 
 from tantivy import FieldType, Occur, Query, Schema
 
 from medphrase.engines.base import RANKING_FIELDS
-from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Pattern, Range, Values, Without, Words
-from medphrase.engines.embedded_schema import own_name, terms, text_fields
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Near, Pattern, Range, Values, Without, Words
+from medphrase.engines.embedded_schema import own_name, parts_of, terms, text_fields
 
 
 def matching(schema: Schema, clause: Clause) -> Query:
@@ -17,7 +18,9 @@ def matching(schema: Schema, clause: Clause) -> Query:
         case Everything():
             return Query.all_query()
         case Words(fields, words):
-            return Query.boolean_query([(Occur.Should, _words(schema, field, words)) for field in fields])
+            return _any(_words(schema, part, words) for field in fields for part in (field, *parts_of(field)))
+        case Near(field, words, gap):
+            return _any(_near(schema, own_name(part), words, gap) for part in (field, *parts_of(field)))
         case Values("pmid", pmids):
             return Query.term_set_query(schema, "id", [int(pmid) for pmid in pmids])
         case Values(field, values):
@@ -49,6 +52,24 @@ def _terms(field: str, words: Sequence[str]) -> list[str]:
 
 def _words(schema: Schema, field: str, words: Sequence[str]) -> Query:
     found = _terms(field, words)
+    if any("*" in word for word in found):
+        first, *others = (word.replace("*", ".*") for word in found)
+        if others:
+            return Query.regex_phrase_query(schema, own_name(field), [first, *others])
+        return Query.regex_query(schema, own_name(field), first)
     if len(found) == 1:  # a phrase query of one word panics
         return Query.term_query(schema, own_name(field), found[0], index_option="basic")
     return Query.phrase_query(schema, own_name(field), list(found))
+
+
+def _near(schema: Schema, field: str, words: Sequence[str], gap: int) -> Query:
+    """Every arrangement as a phrase of its own, since tantivy's slop means something else."""
+    return _any(
+        Query.phrase_query(schema, field, list(zip((0, *places), order, strict=True)))
+        for order in permutations(words)
+        for places in combinations(range(1, len(words) + gap), len(words) - 1)
+    )
+
+
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])

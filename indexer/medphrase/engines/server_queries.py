@@ -1,28 +1,40 @@
 """Clauses as query DSL, in the part of it that Elasticsearch 8 and 9 and OpenSearch 2 and 3 share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from medphrase.engines.base import RANKING_FIELDS
-from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Pattern, Range, Values, Without, Words
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Near, Pattern, Range, Values, Without, Words
+from medphrase.engines.embedded_schema import date_fields
+
+_MAX_VALUES = 65_536
+_NO_LIMIT = 2**31 - 1
 
 
 def matching(clause: Clause) -> dict[str, Any]:
     match clause:
         case Everything():
             return {"match_all": {}}
+        case Words(fields, words) if any("*" in word for word in words):
+            return _any([_with_wildcards(field, words) for field in fields])
         case Words(fields, words):
             return {"multi_match": {"query": " ".join(words), "type": "phrase", "fields": list(fields)}}
+        case Near(field, words, gap):
+            return {"intervals": {field: {"match": {"query": " ".join(words), "max_gaps": gap, "ordered": False}}}}
+        case Values(field, values) if len(values) > _MAX_VALUES:
+            return _any([matching(Values(field, part)) for part in (values[:_MAX_VALUES], values[_MAX_VALUES:])])
         case Values(field, values):
             return {"terms": {field: list(values)}}
         case Pattern(field, pattern):
             return {"regexp": {field: {"value": pattern, "flags": "NONE"}}}
+        case Range(field, low, high) if field in date_fields():
+            return {"range": {field: {"gte": str(low), "lte": str(high), "format": "basic_date"}}}
         case Range(field, low, high):
             return {"range": {field: {"gte": low, "lte": high}}}
         case AllOf(clauses):
             return {"bool": {"filter": list(map(matching, clauses))}}
         case AnyOf(clauses):
-            return {"bool": {"should": list(map(matching, clauses)), "minimum_should_match": 1}}
+            return _any(list(map(matching, clauses)))
         case Without(kept, dropped):
             return {"bool": {"filter": [matching(kept)], "must_not": list(map(matching, dropped))}}
 
@@ -34,3 +46,20 @@ def ranked(clause: Clause, words: Mapping[str, float]) -> dict[str, Any]:
         for word, boost in words.items()
     ]
     return {"bool": {"filter": [matching(clause)], "should": scoring}}
+
+
+def _any(queries: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"bool": {"should": queries, "minimum_should_match": 1}}
+
+
+def _with_wildcards(field: str, words: Sequence[str]) -> dict[str, Any]:
+    """None of these is ever cut short. Spans take a clause for each word that they find, so they are the last resort."""
+    if len(words) == 1:
+        return {"wildcard": {field: {"value": words[0]}}}
+    if (text := " ".join(words)).index("*") == len(text) - 1:
+        return {"match_phrase_prefix": {field: {"query": text[:-1], "max_expansions": _NO_LIMIT}}}
+    spans = [
+        {"span_multi": {"match": _with_wildcards(field, [word])}} if "*" in word else {"span_term": {field: word}}
+        for word in words
+    ]
+    return {"span_near": {"clauses": spans, "slop": 0, "in_order": True}}

@@ -1,6 +1,6 @@
 """Field tags, and the fields that each one searches."""
 
-_TITLE_AND_ABSTRACT = ("title", "abstract", "other_text", "keywords")
+_TITLE_AND_ABSTRACT = ("title_abstract",)
 
 UNTAGGED = ("text", "names")  # `text` is stemmed
 UNTAGGED_QUOTED = (*_TITLE_AND_ABSTRACT, "indexing", "names")

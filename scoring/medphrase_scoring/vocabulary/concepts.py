@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from medphrase_scoring.arrays import Array, Groups, Ids
 from medphrase_scoring.phrases.strings import Strings
 from medphrase_scoring.phrases.variants import Rule, forms
+from medphrase_scoring.text.names import plain_name
 from medphrase_scoring.text.words import normalise
 from medphrase_scoring.vocabulary.tables import Vocabulary
 
@@ -17,7 +18,7 @@ _BATCH = 100_000
 _TEXTS = pa.list_(pa.string())
 CONCEPTS = pa.schema(
     dict.fromkeys(("concept", "key", "record", "name"), pa.string())
-    | dict.fromkeys(("terms", "forms", "trees"), _TEXTS)
+    | dict.fromkeys(("terms", "forms", "entries", "trees"), _TEXTS)
 )
 _SHORT_FORM = re.compile("[A-Z]{1,5}s?")
 
@@ -59,6 +60,8 @@ def find_concepts(vocabularies: Sequence[Vocabulary], rule: Rule) -> pa.Table:
     trees = trees.group_by("record", use_threads=False).aggregate([("tree", "distinct")])
     their_trees = trees["tree_distinct"].take(pc.index_in(named["record"], trees["record"]))
     is_distinct = _first_of_each(concept * len(terms) + _codes(terms["term"]))
+    batches = terms.to_batches(_BATCH)
+    entries = pa.chunked_array((list(map(plain_name, each["term"].to_pylist())) for each in batches), pa.string())
     return pa.table(
         {
             "concept": named["concept"],
@@ -67,6 +70,7 @@ def find_concepts(vocabularies: Sequence[Vocabulary], rule: Rule) -> pa.Table:
             "name": named["term"],
             "terms": _listed(terms["term"], concept, is_distinct),
             "forms": _listed(form, concept, has_form & is_worded),
+            "entries": _listed(entries, concept, _first_of_each(concept * len(terms) + _codes(entries))),
             "trees": pc.fill_null(their_trees, pa.scalar([], _TEXTS)),
         },
         CONCEPTS,
