@@ -1,4 +1,4 @@
-"""Rebuild the shipped keyphrase model, with its glossary and word vectors, from the training splits.
+"""Rebuild the shipped keyphrase model, with its tables of MeSH and its word vectors, from the training splits.
 
     python benchmarks/train_keyphrases.py DATA_FOLDER
 
@@ -6,6 +6,7 @@ docs/keyphrases.md lists the files. Run train_quality.py first: the rankers lear
 """
 
 import sys
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,10 @@ from medphrase.extraction.texts import text_of
 from medphrase_scoring import models
 from medphrase_scoring.keyphrases.corpus import Corpus
 from medphrase_scoring.keyphrases.glossary import glossary_tables
-from medphrase_scoring.keyphrases.learning import Example, learn
-from medphrase_scoring.keyphrases.measure import gold
+from medphrase_scoring.keyphrases.learning import Example, can_teach, learn
 from medphrase_scoring.keyphrases.models import encode
 from medphrase_scoring.keyphrases.reading import Text
+from medphrase_scoring.themes.subjects import subject_tables
 from medphrase_scoring.vocabulary.reader import read_vocabulary
 from word_vectors import vector_tables
 
@@ -53,10 +54,12 @@ def read_examples(data):
 def main(data):
     terms, trees = (read_vocabulary(data / f"vocabulary/mesh2024-{name}.tsv.gz") for name in ("terms", "trees"))
     np.savez_compressed(SHIPPED / "glossary.npz", **glossary_tables(terms, trees))
+    np.savez_compressed(SHIPPED / "subjects.npz", **subject_tables(terms, trees))
     examples = read_examples(data)
     fronts = [Text(passages[: len(passages) - body]) for passages, body in (each.text for each in examples)]
     np.savez_compressed(SHIPPED / "vectors.npz", **vector_tables([each for each in fronts if len(each.passages) > 1]))
-    examples = [each for each in examples if gold(each.keywords, each.text.passages)["present"]]
+    examples = [each for each in examples if each.keywords]
+    examples = list(compress(examples, can_teach(examples)))
     with tqdm(total=2 * len(examples), disable=None, leave=False) as bar:
         (SHIPPED / "keyphrases.json").write_bytes(encode(learn(examples, None, bar.update)))
     full_texts = sum(each.text.body > 0 for each in examples)

@@ -122,6 +122,16 @@ def test_a_trained_model_serves_extract_evaluate_and_index(run):
     assert medphrase.open().get(1)[0].keyphrases[0].text in TOPICS
 
 
+def test_top_only_cuts_the_list():
+    assert medphrase.extract(ABSTRACT, 200).keyphrases[:3] == medphrase.extract(ABSTRACT, 3).keyphrases
+
+
+def test_documents_are_told_apart_by_their_text_and_not_by_their_ids():
+    records = [{"id": 1, "text": topic, "keyphrases": [topic]} for topic in TOPICS]
+    copies = [record | {"id": 2} for record in records]
+    assert medphrase.evaluate_keyphrases(write_lines("a.jsonl", records + copies)).documents == len(TOPICS)
+
+
 def test_evaluation_scores_present_and_all_keywords(run):
     records = [{"title": "Asthma", "keyphrases": ["asthma", "lung"]}, {"title": "Stroke", "keyphrases": ["brain"]}]
     result = medphrase.evaluate_keyphrases(write_lines("a.jsonl", records))
@@ -149,9 +159,9 @@ def test_a_library_trains_on_one_split_and_is_scored_on_another():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["train", "keyphrases", "few.jsonl"], "few.jsonl: 3 documents have authors' keywords, and learning needs 20"),
+        (["train", "keyphrases", "few.jsonl"], "few.jsonl: 3 distinct documents have a keyword in their own text, and"),
         (["train", "keyphrases", "few.jsonl", "--output", "few.jsonl"], "few.jsonl exists and is not a model"),
-        (["evaluate", "keyphrases", "none.jsonl"], "none.jsonl: 0 documents"),
+        (["evaluate", "keyphrases", "none.jsonl"], "none.jsonl: 0 distinct documents"),
         (["extract", "few.jsonl", "--model", "few.jsonl"], "few.jsonl can't be used as a model"),
         (["extract", "few.jsonl", "--model", "hollow.json"], "hollow.json can't be used as a model"),
         (["extract", "few.jsonl", "--library", "nowhere"], "nowhere"),

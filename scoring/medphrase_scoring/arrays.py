@@ -43,6 +43,19 @@ def run_ends(*columns: Array) -> NDArray[np.bool_]:
     return np.roll(run_starts(*columns), -1)
 
 
+def best_first(group: Array, most: int, *merits: Array) -> Array:
+    """The rows of each group's best, of up to 65,536 groups. Later merits break ties."""
+    order = np.lexsort((*(-merit for merit in reversed(merits)), group.astype(np.uint16)))
+    rows: Array = order[places_within(group[order]) < most]
+    return rows
+
+
+def places_within(group: Array) -> Array:
+    """Each row's place in its group. The groups are sorted."""
+    places: Array = np.arange(len(group)) - np.searchsorted(group, group)
+    return places
+
+
 def spans(starts: Array, lengths: Array) -> Array:
     """The ranges `start .. start + length`, one after another."""
     indices: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

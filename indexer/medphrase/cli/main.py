@@ -13,7 +13,7 @@ import click
 
 import medphrase
 from medphrase.api import TOP
-from medphrase.cli import browsing, expanding, layouts, options, searching, studies
+from medphrase.cli import browsing, expanding, exploring, layouts, options, searching, studies
 from medphrase.cli.output import complain, show, show_csv, show_each, warn
 from medphrase.medline.values import as_pmid
 
@@ -113,7 +113,7 @@ def get(pmids: tuple[str, ...], as_json: bool, **place: Any) -> None:
         sys.exit(1)
 
 
-for command in (*searching.COMMANDS, *browsing.COMMANDS, *expanding.COMMANDS):
+for command in (*searching.COMMANDS, *browsing.COMMANDS, *exploring.COMMANDS, *expanding.COMMANDS):
     main.add_command(command)
 
 

@@ -98,6 +98,9 @@ def _normalise(article: Element) -> None:
     for entity in list(article.iter(etree.Entity)):
         entity.tail = html5.get((entity.text or "").removeprefix("&"), " ") + (entity.tail or "")
     etree.strip_elements(article, etree.Entity, with_tail=False)
+    for small_capitals in article.iter("sc"):  # an acronym: <sc>hiv</sc>
+        if (text := small_capitals.text) and text.islower():
+            small_capitals.text = text.upper()
 
 
 def _prune(article: Element) -> None:

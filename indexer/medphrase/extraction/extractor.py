@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 from medphrase.batching import batched
@@ -22,7 +23,7 @@ from medphrase_scoring.keyphrases.ranking import Found, Method, rank
 
 MAX_TOP = 200
 _BATCH_CHARACTERS = 3_000_000
-_BATCH_KEYPHRASES = 20_000
+_BATCH_DOCUMENTS = 2000
 
 OnError = Callable[[InputError], object]
 
@@ -39,12 +40,16 @@ def document_of(text: str, title: str, body: str) -> Document:
 def documents_in(paths: Iterable[Path], on_error: Callable[[InputError], None]) -> Iterator[Document]:
     for path in paths:
         name = str(path).encode(errors="replace").decode()
-        yield from read_documents(sys.stdin.buffer if name == "-" else path, name, on_error)
+        yield from read_documents(
+            (sys.stdin.buffer if sys.stdin else BytesIO()) if name == "-" else path, name, on_error
+        )
 
 
 def model_for(path: Path | None, folder: Folder | None) -> KeyphraseModel:
     if path is None:
         return kept.read_keyphrase_model(folder, folder.read_manifest().snapshot) if folder else shipped_model()
+    if str(path) == "default":
+        return shipped_model()
     if not isinstance(model := read_model(path), KeyphraseModel):
         raise InputError(f"{path} is a model of phrase quality. Give one from `medphrase train keyphrases`.")
     return model
@@ -75,8 +80,9 @@ class Extractor:
             raise InputError("\n".join(map(str, errors)))
 
     def extract(self, documents: Iterable[Document]) -> Iterator[Extraction]:
-        most = _BATCH_KEYPHRASES // max(self.top, 10)
-        for batch in batched(documents, lambda each: sum(map(len, each.fields.values())), _BATCH_CHARACTERS, most):
+        for batch in batched(
+            documents, lambda each: sum(map(len, each.fields.values())), _BATCH_CHARACTERS, _BATCH_DOCUMENTS
+        ):
             ranked = rank(list(map(text_of, batch)), self.model, self.corpus, self.method, self.top)
             for document, (keyphrases, abbreviations) in zip(batch, ranked, strict=True):
                 yield Extraction(

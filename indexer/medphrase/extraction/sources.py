@@ -10,14 +10,16 @@ import msgspec
 from medphrase.documents.document import Document, from_citation
 from medphrase.errors import InputError, LibraryError, MedphraseError, UsageError
 from medphrase.extraction.extractor import documents_in
+from medphrase.extraction.texts import text_of
 from medphrase.pipeline.sampling import sampled_rows
 from medphrase.pipeline.workers import Workers
 from medphrase.records import Citation
 from medphrase.store import parts
 from medphrase.store.folder import Folder
 from medphrase.store.statistics import corpus_of
-from medphrase_scoring.arrays import Array, digest
+from medphrase_scoring.arrays import Array
 from medphrase_scoring.keyphrases.corpus import Corpus
+from medphrase_scoring.keyphrases.models import identify
 
 SPLITS = ("train", "dev", "test", "all")
 
@@ -44,11 +46,11 @@ class Source:
         return corpus_of(self.folder, self.folder.read_manifest(), not self.paths) if self.folder else Corpus()
 
     def documents(self, workers: Workers) -> list[Document]:
-        """Up to `sample` of them: those whose ids have the lowest hashes."""
-        kept: dict[tuple[int, str], Document] = {}
+        """Up to `sample` of them, drawn by their text. Of those with one text, the last stands."""
+        kept: dict[int, Document] = {}
         for each in self._read(workers):
             if each.keywords and self.split in ("all", split_of(each.id)):
-                kept[digest(each.id.encode(errors="replace")), each.fields.get("title", "")] = each
+                kept[int(identify([text_of(each)])[0])] = each
             if len(kept) == 2 * self.sample:
                 kept = {key: kept[key] for key in sorted(kept)[: self.sample]}
         return [kept[key] for key in sorted(kept)[: self.sample]]
@@ -58,7 +60,7 @@ class Source:
         split = f" in the {self.split} split" * (self.split != "all")
         advice = 'Give documents with "keyphrases"' if self.paths else "Index recent citations"
         return (InputError if self.paths else LibraryError)(
-            f"{where}: {found:,} documents{split} have authors' keywords, and {needed}. "
+            f"{where}: {found:,} distinct documents{split} have {needed}. "
             f"{advice}{', or use --split all' * bool(split)}."
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from medphrase.pipeline.workers import Workers
 from medphrase.results.studies import KeyphraseEvaluation, MethodScores, PairedTest, Spread, TrainedRanker
 from medphrase_scoring.arrays import Array
 from medphrase_scoring.keyphrases import measure, models
-from medphrase_scoring.keyphrases.learning import FEWEST_TEXTS, Example, learn
+from medphrase_scoring.keyphrases.learning import ENOUGH_TEXTS, FEWEST_TEXTS, Example, can_teach, learn
 from medphrase_scoring.keyphrases.ranking import Method
 
 METHODS: tuple[Method, ...] = ("default", "sarkar", "kea", "tf-idf")
@@ -28,17 +28,23 @@ _PAIRS = (("default", "sarkar"), ("sarkar", "kea"))
 def train(source: Source, output: Path, workers: Workers) -> TrainedRanker:
     check_output(output)
     corpus, documents = source.corpus(), source.documents(workers)
-    examples = [Example(text_of(each), each.keywords, corpus) for each in documents if _gold(each)["present"]]
+    examples = [Example(text_of(each), each.keywords, corpus) for each in documents]
+    examples = list(compress(examples, can_teach(examples)))
     full_texts = sum(each.text.body > 0 for each in examples)
     counts = {"abstracts": len(examples) - full_texts, "full_texts": full_texts}
     if max(counts.values()) < FEWEST_TEXTS:
-        raise source.too_few(len(documents), f"learning needs {FEWEST_TEXTS} of one kind with a keyword in their text")
+        raise source.too_few(
+            len(examples), f"a keyword in their own text, and learning needs {FEWEST_TEXTS} of one kind"
+        )
     with workers.bar("Learning", 2 * len(examples), "text") as bar:
         replace_atomically(output, models.encode(learn(examples, models.shipped_model(), bar.update)))
     warnings = (
         f"{count} {kind.replace('_', ' ')} are too few to learn from, so the shipped ranker still serves for those."
+        if count < FEWEST_TEXTS
+        else f"From only {count} {kind.replace('_', ' ')}, a model may do worse than the shipped one on other "
+        "subjects. Compare the two with `medphrase evaluate keyphrases`, on documents that you did not train on."
         for kind, count in counts.items()
-        if 0 < count < FEWEST_TEXTS
+        if 0 < count < ENOUGH_TEXTS
     )
     return TrainedRanker(path=str(output), warnings=tuple(warnings), **counts)
 
@@ -48,7 +54,7 @@ def evaluate(source: Source, model: Path | None, min_keywords: int, workers: Wor
     extractor = Extractor(model_for(model, source.folder), source.corpus(), "default", max(CUTS) + 2)
     documents = [each for each in source.documents(workers) if len(each.keywords) >= min_keywords]
     if not any(_gold(each)["all"] for each in documents):
-        raise source.too_few(0, f"each needs {min_keywords} or more to be scored")
+        raise source.too_few(0, f"{min_keywords} or more keywords")
     extracted: dict[str, list[list[str]]] = {method: [] for method in METHODS}
     with workers.bar("Extracting", len(METHODS) * len(documents), "text") as bar:
         for method in METHODS:

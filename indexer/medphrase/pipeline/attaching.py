@@ -1,6 +1,8 @@
 """Stage 6: keyphrases for the citations that lack them."""
 
 import time
+from itertools import starmap
+from operator import add
 
 from medphrase.pipeline.workers import Workers
 from medphrase.store import kept, parts
@@ -10,8 +12,10 @@ from medphrase.store.statistics import corpus_of
 from medphrase.store.vocabulary import Keys
 from medphrase_scoring.keyphrases.corpus import Corpus
 from medphrase_scoring.keyphrases.grouping import with_keys
-from medphrase_scoring.keyphrases.ranking import rank
-from medphrase_scoring.keyphrases.reading import Text
+from medphrase_scoring.keyphrases.ranking import rank_alike
+from medphrase_scoring.keyphrases.reading import Reading, Text
+from medphrase_scoring.themes.sketches import HEADER
+from medphrase_scoring.themes.sketching import sketch
 
 MAX_KEYPHRASES = 10
 _SECONDS_BETWEEN_COMMITS = 60
@@ -31,6 +35,10 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> N
 
 
 def _attach(folder: Folder, snapshot: Snapshot, corpus: Corpus, keys: Keys, part: int) -> tuple[int, str]:
-    texts, model = list(map(Text, parts.read_passages(folder, part))), kept.read_keyphrase_model(folder, snapshot)
-    ranked = rank(texts, model, corpus, snapshot.settings.keyphrase_method, MAX_KEYPHRASES)
-    return part, parts.write_keyphrases(folder, with_keys(ranked, keys), [b"\0"] * len(texts))
+    reading, model = (
+        Reading(list(map(Text, parts.read_passages(folder, part)))),
+        kept.read_keyphrase_model(folder, snapshot),
+    )
+    ranked = rank_alike(reading, model, corpus, snapshot.settings.keyphrase_method, MAX_KEYPHRASES)
+    keyed, headers = with_keys(ranked, keys), starmap(HEADER.pack, parts.read_pmids_and_years(folder, part))
+    return part, parts.write_keyphrases(folder, keyed, list(map(add, headers, sketch(reading, ranked, keyed))))

@@ -24,6 +24,11 @@ class _Text(msgspec.Struct):
     abstract_labels: tuple[str, ...] = ()
 
 
+class _Dated(msgspec.Struct):
+    pmid: str
+    year: int | None = None
+
+
 class _Named(msgspec.Struct):
     name: str
 
@@ -35,6 +40,7 @@ class _Indexed(_Text):
 
 
 _text_decoder = msgspec.json.Decoder(_Text)
+_dated_decoder = msgspec.json.Decoder(_Dated)
 _indexed_decoder = msgspec.json.Decoder(_Indexed)
 
 
@@ -68,6 +74,11 @@ def read_keyphrases(folder: Folder, name: str, rows: Array) -> list[list[bytes]]
 def read_passages(folder: Folder, part: int, rows: Array | None = None) -> list[list[str]]:
     texts = map(_text_decoder.decode, read_citations(folder, part, rows))
     return [prose.passages(text.title, text.abstract, text.abstract_labels) for text in texts]
+
+
+def read_pmids_and_years(folder: Folder, part: int) -> list[tuple[int, int]]:
+    """0 for no year."""
+    return [(int(each.pmid), each.year or 0) for each in map(_dated_decoder.decode, read_citations(folder, part))]
 
 
 def read_passages_and_headings(folder: Folder, part: int, rows: Array) -> tuple[list[list[str]], set[str]]:

@@ -10,7 +10,6 @@ from medphrase_scoring.keyphrases.glossary import are_terms, find_terms
 from medphrase_scoring.keyphrases.network import Columns
 from medphrase_scoring.keyphrases.phrases import Phrases, word_counts
 from medphrase_scoring.keyphrases.reading import Reading
-from medphrase_scoring.keyphrases.shapes import word_shapes
 from medphrase_scoring.keyphrases.spans import find_spans
 from medphrase_scoring.keyphrases.usage import Usage
 from medphrase_scoring.phrases.candidates import MAX_WORDS
@@ -39,8 +38,8 @@ class Candidates:
 
 
 def find_candidates(reading: Reading) -> Candidates:
-    shapes = word_shapes(reading.tokens)
-    usage = Usage(phrases := _with_a_chance(Phrases.of(reading, *find_spans(reading, shapes["letters"]))))
+    shapes = reading.shapes
+    usage = Usage(phrases := _with_a_chance(Phrases.of(reading, *find_spans(reading))))
     (start, end), stem, stems, terms = phrases.shown, phrases.stem, reading.stems, find_terms(phrases.stem)
     values = usage.describe() | {name: terms[name] for name in ("depth", "is_name")}
     values |= dict(_written(reading, shapes, start, end))

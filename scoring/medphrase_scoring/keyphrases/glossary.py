@@ -25,6 +25,11 @@ def are_terms(stems: Ids) -> Array:
     return _tables()[0].rows(stems) >= 0
 
 
+def term_records(stems: Ids) -> Array:
+    """Each one's descriptor, by its number from 1; 0 for a string that is no term."""
+    return _tables()[0](stems, "record")[0]
+
+
 def find_terms(stems: Ids) -> dict[str, Array]:
     """All are 0 for a string that is no term."""
     return dict(zip(_OF_A_TERM, _tables()[0](stems, *_OF_A_TERM), strict=True))

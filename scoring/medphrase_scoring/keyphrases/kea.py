@@ -7,12 +7,11 @@ from medphrase_scoring.keyphrases.corpus import Corpus
 from medphrase_scoring.keyphrases.network import Columns
 from medphrase_scoring.keyphrases.phrases import Phrases
 from medphrase_scoring.keyphrases.reading import Reading
-from medphrase_scoring.keyphrases.shapes import word_shapes
 
 
 def ngrams(reading: Reading) -> tuple[Array, Array]:
     """Up to three words with no punctuation or number among them, and no stop word at either end."""
-    is_word = (word_shapes(reading.tokens)["letters"] > 0) & (reading.stems.word != 0)
+    is_word = (reading.shapes["letters"] > 0) & (reading.stems.word != 0)
     can_end = is_word & reading.roles.is_content
     starts = [can_end, can_end & np.roll(can_end, -1), can_end & np.roll(is_word, -1) & np.roll(can_end, -2)]
     extra, start = np.nonzero(starts)

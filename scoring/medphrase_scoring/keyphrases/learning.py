@@ -21,6 +21,8 @@ from medphrase_scoring.keyphrases.stems import stem_phrases
 
 FOLDS = 10
 FEWEST_TEXTS = 2 * FOLDS
+ENOUGH_TEXTS = 300
+_TEXTS_AT_ONCE = 200
 _FIRST_PENALTY, _CLOSER_PENALTY = 0.01, 0.08
 _CAUTION = 5  # times the penalty, when a network is adapted to a few texts
 
@@ -40,6 +42,7 @@ class _Batch:
     is_full_text: bool
     is_new: bool  # to the choices of the model that is adapted
     corpus: Corpus
+    texts: int
     candidates: Candidates
     is_chosen: Array
     tally: Tally
@@ -58,7 +61,7 @@ def learn(examples: Sequence[Example], base: KeyphraseModel | None, advance: Cal
             grouped.setdefault((turn % FOLDS, kind, is_new[row], examples[row].corpus), []).append(examples[row])
     batches = []
     for key, members in grouped.items():
-        batches.append(_Batch(*key, *_read(members, key[-1])))
+        batches.append(_Batch(*key, len(members), *_read(members, key[-1])))
         advance(len(members))
 
     choices, held_out = _choices(base.choices if base else None, batches)
@@ -73,6 +76,19 @@ def learn(examples: Sequence[Example], base: KeyphraseModel | None, advance: Cal
     abstracts = rankers(False, base.abstracts if base else None)
     learned = np.union1d(ids, np.frombuffer(base.learned_from if base else b"", "<u8")).astype("<u8").tobytes()
     return KeyphraseModel(choices, learned, abstracts, rankers(True, base.full_texts if base else abstracts))
+
+
+def can_teach(examples: Sequence[Example]) -> list[bool]:
+    """Whether each has a keyword that could be chosen."""
+    found = []
+    for start in range(0, len(examples), _TEXTS_AT_ONCE):
+        some = examples[start : start + _TEXTS_AT_ONCE]
+        candidates = find_candidates(Reading([each.text for each in some]))
+        keywords = [(text, keyword) for text, each in enumerate(some) for keyword in each.keywords]
+        wanted = chain(stem_phrases([keyword for _, keyword in keywords])[0], np.array([text for text, _ in keywords]))
+        has_one = candidates.text[np.isin(chain(candidates.stem, candidates.text), wanted)]
+        found += np.isin(np.arange(len(some)), has_one).tolist()
+    return found
 
 
 def _choices(earlier: Choices | None, batches: Sequence[_Batch]) -> tuple[Choices, list[Choices]]:
@@ -111,11 +127,12 @@ def _learn_rankers(batches: Sequence[_Batch], choices: Sequence[Choices], start:
     def network(name: str, parts: list[Labelled], hidden: list[int], penalty: float) -> Network:
         if not start:
             return Network.learn(parts, hidden, penalty)
-        held = sum(len(labels) for each, (_, labels) in zip(batches, parts, strict=True) if each.fold == 0)
+        held = sum(len(labels) for each, (_, labels) in zip(batches, parts, strict=True) if each.fold < held_folds)
         earlier: Network = getattr(start.default, name)
         return earlier.adapt(parts, held, _CAUTION * penalty)
 
     batches = sorted(batches, key=lambda each: each.fold)
+    held_folds = 1 if sum(each.texts for each in batches) >= ENOUGH_TEXTS else 3
     own, held_out = _choices(start.default.own_choices, batches) if start else (None, [None] * FOLDS)
     looks = [(first_look(each.candidates, choices[each.fold]), each.is_chosen) for each in batches]
     first, looks = network("first", looks, [24], _FIRST_PENALTY), []

@@ -34,9 +34,9 @@ class KeyphraseModel:
 
 
 def identify(texts: Sequence[Text]) -> Ids:
-    """By the letters of the title and abstract, so that a citation has the same id from any source."""
+    """By the letters and digits of the title and abstract, so that a citation has the same id from any source."""
     fronts = ("".join(passages[: len(passages) - body]) for passages, body in texts)
-    return np.array([digest("".join(filter(str.isalpha, front)).encode()) for front in fronts], np.uint64)
+    return np.array([digest("".join(filter(str.isalnum, front)).encode()) for front in fronts], np.uint64)
 
 
 @dataclass(frozen=True)

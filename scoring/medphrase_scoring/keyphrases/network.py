@@ -54,8 +54,9 @@ class Network:
         """Go on learning, for as many rounds as help on the first `held` rows when those are left out."""
         features, values, labels = _standardised(parts, self.features)
 
-        def loss(parameters: list[Array]) -> float:
-            return float(np.logaddexp(0, _forward(parameters, values[:held]) * (1 - 2 * labels[:held])).sum())
+        def losses(parameters: list[Array]) -> Array:
+            each: Array = np.logaddexp(0, _forward(parameters, values[:held]) * (1 - 2 * labels[:held]))
+            return each
 
         def rounds(first_row: int) -> Iterator[list[Array]]:
             mean = list(map(np.array, self.weights + self.biases))
@@ -64,12 +65,14 @@ class Network:
             for latest in _descend(mean, values[first_row:], labels[first_row:], penalty):
                 yield (mean := [_MEMORY * old + (1 - _MEMORY) * new for old, new in zip(mean, latest, strict=True)])
 
-        losses = []
+        tried: list[Array] = []
         for parameters in islice(rounds(held), _MOST_ROUNDS):
-            losses.append(loss(parameters))
-            if len(losses) > np.argmin(losses) + _PATIENCE:
+            tried.append(losses(parameters))
+            if len(tried) > (best := int(np.argmin(np.sum(tried, axis=1)))) + _PATIENCE:
                 break
-        return self._of(features, next(islice(rounds(0), int(np.argmin(losses)), None)))
+        gain = tried[0] - tried[best]
+        is_beyond_chance = gain.sum() > 2 * gain.std() * len(gain) ** 0.5
+        return self._of(features, next(islice(rounds(0), best * bool(is_beyond_chance), None)))
 
     @classmethod
     def _of(cls, features: dict[str, tuple[float, float]], parameters: list[Array]) -> "Network":

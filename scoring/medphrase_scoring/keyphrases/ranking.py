@@ -1,27 +1,24 @@
 """Each text's keyphrases, by any method."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Groups, digest, probability, rows_in, take_or_zero
+from medphrase_scoring.arrays import Array, Groups, best_first, probability, rows_in, take_or_zero
 from medphrase_scoring.keyphrases import kea, sarkar
 from medphrase_scoring.keyphrases.candidates import find_candidates
+from medphrase_scoring.keyphrases.casing import readable
 from medphrase_scoring.keyphrases.corpus import Corpus
 from medphrase_scoring.keyphrases.models import KeyphraseModel
 from medphrase_scoring.keyphrases.phrases import Phrases
 from medphrase_scoring.keyphrases.reading import Reading, Text
-from medphrase_scoring.keyphrases.rivals import best_first
-from medphrase_scoring.text.english import english_counts
 
 Method = Literal["default", "sarkar", "kea", "tf-idf"]
 
 _FILLER = 0.05  # a phrase with less chance than this is kept only if it is its text's best
 _LEAST_SCORE = 0.0001
 _KEA_SPARES = 4  # times as many as are wanted, since some are dropped
-_LONGEST_ACRONYM = 5
 
 
 class Found(NamedTuple):
@@ -52,15 +49,19 @@ def rank(texts: Sequence[Text], model: KeyphraseModel, corpus: Corpus, method: M
     for is_full_text in (False, True):
         if places := [place for place, text in enumerate(texts) if bool(text.body) == is_full_text]:
             reading = Reading([texts[place] for place in places])
-            chosen = _choose(reading, model, corpus, method, top)
-            results.update(zip(places, _spelled_out(reading, chosen, method, top), strict=True))
+            results.update(zip(places, rank_alike(reading, model, corpus, method, top), strict=True))
     return [results[place] for place in range(len(texts))]
+
+
+def rank_alike(reading: Reading, model: KeyphraseModel, corpus: Corpus, method: Method, top: int) -> list[Ranked]:
+    """Of abstracts alone, or of full texts alone."""
+    return list(_spelled_out(reading, _choose(reading, model, corpus, method, top), method, top))
 
 
 def _choose(reading: Reading, model: KeyphraseModel, corpus: Corpus, method: Method, top: int) -> _Chosen:
     rankers = model.full_texts if reading.texts[0].body else model.abstracts
     if method == "default":
-        rivals, chances = rankers.default(find_candidates(reading), model.choices, corpus, top)
+        rivals, chances = rankers.default(find_candidates(reading), model.choices, corpus)
         found, chances = rivals.candidates, rivals.discount(chances)
         rows = best_first(found.text, top, chances, -rivals.place)
         rows = rows[(chances[rows] >= _FILLER) | (np.diff(found.text[rows], prepend=-1) > 0)]
@@ -92,7 +93,7 @@ def _spelled_out(reading: Reading, chosen: _Chosen, method: Method, top: int) ->
     is_shouted = ~reading.roles.is_not_shouted[np.searchsorted(reading.tokens.start, [start for start, _ in places])]
     texts = [whole[start:end] for start, end in places]
     for row in np.flatnonzero(is_shouted).tolist():
-        texts[row] = _readable(texts[row], reading.texts[chosen.text[row]].passages[0])
+        texts[row] = readable(texts[row])
     scores = np.maximum(chosen.score.round(4), _LEAST_SCORE).tolist()
     found = list(map(Found, texts, scores, *chosen.span.T.tolist(), [long_forms[each] for each in definition.tolist()]))
 
@@ -104,24 +105,14 @@ def _spelled_out(reading: Reading, chosen: _Chosen, method: Method, top: int) ->
     for number in range(len(reading.texts)):
         keyphrases = found[bounds[number] : bounds[number + 1]]
         yield Ranked(
-            kea_without_parts(keyphrases)[:top] if method == "kea" else keyphrases,
+            _without_parts(keyphrases)[:top] if method == "kea" else keyphrases,
             list(dict.fromkeys(pairs[pair_bounds[number] : pair_bounds[number + 1]])),
         )
 
 
-def kea_without_parts(keyphrases: list[Found]) -> list[Found]:
+def _without_parts(keyphrases: list[Found]) -> list[Found]:
     """Kea drops a phrase that is part of a better one."""
     padded = [f" {each.text.lower()} " for each in keyphrases]
     return [
         each for place, each in enumerate(keyphrases) if not any(padded[place] in better for better in padded[:place])
     ]
-
-
-def _readable(text: str, title: str) -> str:
-    """Of a phrase from a passage in capitals. Short words that English lacks are taken for acronyms."""
-
-    def lowered(word: re.Match[str]) -> str:
-        is_english = english_counts(np.array([digest(word[0].lower().encode())], np.uint64))[0] > 0
-        return word[0].lower() if len(word[0]) > _LONGEST_ACRONYM or (is_english and len(word[0]) > 1) else word[0]
-
-    return text if len(title.split()) < 2 and text in title else re.sub(r"\b[^\W\d_]+(?:'S)?\b(?!-?\d)", lowered, text)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medphrase_scoring.arrays import Array, Groups, Ids, chain
+from medphrase_scoring.keyphrases.shapes import word_shapes
 from medphrase_scoring.keyphrases.stems import Stems
 from medphrase_scoring.phrases.roles import find_roles
 from medphrase_scoring.text.abbreviations import Definition, find_definitions
@@ -34,6 +35,10 @@ class Reading:
     @cached_property
     def tagged(self) -> Tagged:
         return tag(self.tokens)
+
+    @cached_property
+    def shapes(self) -> dict[str, Array]:
+        return word_shapes(self.tokens)
 
     @cached_property
     def definitions(self) -> list[Definition]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Groups, probability
+from medphrase_scoring.arrays import Array, Groups, places_within, probability
 from medphrase_scoring.keyphrases.candidates import Candidates
 
 _NO_RIVAL = -10.0
@@ -12,23 +12,11 @@ _CROWDED = 0.7  # of a phrase's chance is left for each better one, beyond the f
 _SURE = 0.15  # the chance that a phrase needs, for each sign that it is a fragment
 
 
-def best_first(text: Array, most: int, *merits: Array) -> Array:
-    """The rows of each text's best. Later merits break ties."""
-    order = np.lexsort((*(-merit for merit in reversed(merits)), text.astype(np.uint16)))
-    rows: Array = order[_places(text[order]) < most]
-    return rows
-
-
-def _places(text: Array) -> Array:
-    places: Array = np.arange(len(text)) - np.searchsorted(text, text)
-    return places
-
-
 class Rivals:
     """Of candidates that are in order, best first. `inside[row, n]` says that they are so to their text's n-th."""
 
     def __init__(self, candidates: Candidates) -> None:
-        self.candidates, self.place = candidates, _places(candidates.text)
+        self.candidates, self.place = candidates, places_within(candidates.text)
         own, text = np.arange(len(self.place))[:, None], candidates.text
         self.others = np.minimum(own - self.place[:, None] + np.arange(self.place.max(initial=0) + 1), len(own) - 1)
         self.are_others = (text[self.others] == text[:, None]) & (self.others != own)

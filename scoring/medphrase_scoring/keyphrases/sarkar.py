@@ -7,7 +7,6 @@ from medphrase_scoring.keyphrases.glossary import are_terms, terms_with
 from medphrase_scoring.keyphrases.network import Columns
 from medphrase_scoring.keyphrases.phrases import Phrases, word_counts
 from medphrase_scoring.keyphrases.reading import Reading
-from medphrase_scoring.keyphrases.shapes import word_shapes
 from medphrase_scoring.keyphrases.spans import find_spans
 from medphrase_scoring.text.english import english_counts
 from medphrase_scoring.text.tagging.tags import NOUNS, among
@@ -26,8 +25,8 @@ def noun_phrases(reading: Reading) -> tuple[Array, Array]:
 
 def describe(reading: Reading) -> tuple[Phrases, Columns]:
     """Section 3.2."""
-    phrases, shapes = Phrases.of(reading, *noun_phrases(reading)), word_shapes(reading.tokens)
-    anywhere = Phrases.of(reading, *find_spans(reading, shapes["letters"]))
+    phrases, shapes = Phrases.of(reading, *noun_phrases(reading)), reading.shapes
+    anywhere = Phrases.of(reading, *find_spans(reading))
     row = anywhere.find(phrases.stem, phrases.text)  # it may also stand inside longer noun phrases
     first = np.minimum(phrases.first, np.append(anywhere.first, len(reading.tokens.word))[row])
     start, end = phrases.shown

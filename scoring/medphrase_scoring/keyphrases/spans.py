@@ -10,9 +10,9 @@ from medphrase_scoring.phrases.candidates import MAX_WORDS
 from medphrase_scoring.text.tagging.tags import NOUNS, among
 
 
-def find_spans(reading: Reading, letters: Array) -> tuple[Array, Array]:
-    """The first token of each, and the one after its last. `letters` is how many each token has."""
-    roles, tag = reading.roles, reading.tagged.tag
+def find_spans(reading: Reading) -> tuple[Array, Array]:
+    """The first token of each, and the one after its last."""
+    roles, tag, letters = reading.roles, reading.tagged.tag, reading.shapes["letters"]
     is_word = roles.is_content & (reading.stems.word != 0)
     joins = roles.is_link | _joins_a_name(reading)
     # The tagger can take a noun for a verb, so one word is kept anyway, and so is a title's whole phrase.

@@ -1,0 +1,1 @@
+"""Grouping citations into themes, from the sketches that they store."""

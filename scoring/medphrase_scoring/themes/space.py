@@ -1,0 +1,71 @@
+"""Citations as vectors, in which those of one theme point the same way."""
+
+import numpy as np
+from scipy import sparse
+
+from medphrase_scoring.arrays import Array
+from medphrase_scoring.themes.sketches import SUBJECT, WORD, Sketches
+from medphrase_scoring.themes.subjects import broader, subject_weights
+
+FEW = 24
+_BROADER = 0.6  # what a mention of a subject counts for each one above it
+_POWER_FOR_WORDS = 0.7  # of their rarity among the hits
+_SPARE_DIMENSIONS, _REFINEMENTS = 10, 4
+
+
+def vectors(sketches: Sketches) -> sparse.csr_array:
+    """Half words, and half subjects. Through the broader ones, two drugs of one class are alike."""
+    citation, records, weights = sketches.of_kind(SUBJECT)
+    above, of = broader(records)
+    mentions = np.expm1(weights)
+    subjects = _table(
+        len(sketches),
+        np.append(citation, citation[of]),
+        np.append(records, above),
+        np.append(mentions, _BROADER * mentions[of]),
+    )
+    subjects.data = np.log1p(subjects.data) * subject_weights()[subjects.indices]
+    citation, ids, weights = sketches.of_kind(WORD)
+    words = _table(len(sketches), citation, np.unique(ids, return_inverse=True)[1], weights)
+    return _unit_rows(sparse.hstack([_by_rarity(words, _POWER_FOR_WORDS), _by_rarity(subjects, 1)], format="csr"))
+
+
+def _table(rows: int, row: Array, column: Array, values: Array) -> sparse.csr_array:
+    return sparse.csr_array((values, (row, column)), (rows, int(column.max(initial=0)) + 1), np.float32)
+
+
+def _by_rarity(table: sparse.csr_array, power: float) -> sparse.csr_array:
+    """What one citation alone has can't join it to another, so it is left out. A few citations show no rarity."""
+    if table.shape[0] < FEW:
+        return _unit_rows(table)
+    having = np.bincount(table.indices, minlength=table.shape[1])
+    shared = table[:, np.flatnonzero(having > 1)]
+    shared.data *= (np.log((table.shape[0] + 1) / having[having > 1]) ** power)[shared.indices]
+    return _unit_rows(shared)
+
+
+def _unit_rows(table: sparse.csr_array) -> sparse.csr_array:
+    row = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+    table.data /= np.sqrt(np.bincount(row, table.data**2))[row]
+    return table
+
+
+def unit(rows: Array) -> Array:
+    scaled: Array = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-9))
+    return scaled
+
+
+def main_directions(table: sparse.csr_array, dimensions: int) -> Array:
+    """Latent semantic analysis about the mean, by subspace iteration (Halko, Martinsson and Tropp 2011)."""
+    turned = table.T.tocsr()
+
+    def spread(basis: Array) -> Array:
+        result: Array = table @ (turned @ (basis - basis.mean(axis=0)))
+        result -= result.mean(axis=0)
+        return result
+
+    basis = np.random.default_rng(0).standard_normal((table.shape[0], dimensions + _SPARE_DIMENSIONS), np.float32)
+    for _ in range(_REFINEMENTS):
+        basis = np.linalg.qr(spread(basis))[0]
+    strengths, rotation = np.linalg.eigh(basis.T @ spread(basis))
+    return unit(basis @ rotation[:, -dimensions:] * np.sqrt(np.maximum(strengths[-dimensions:], 0)))
