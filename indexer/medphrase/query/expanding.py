@@ -1,7 +1,89 @@
 """The part of a library that widens a search."""
 
-from medphrase.query.searching import Searching
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Unpack
+
+from medphrase.engines.clauses import Everything
+from medphrase.errors import LibraryError, UsageError
+from medphrase.medline.values import as_pmid
+from medphrase.query import search
+from medphrase.query.feedback import expanded
+from medphrase.query.leaders import leaders_first
+from medphrase.query.searching import Prose, Scope, Searching
+from medphrase.query.similar import likeness
+from medphrase.query.tree import combine
+from medphrase.query.widening.counts import Counts
+from medphrase.query.widening.expansion import expansion
+from medphrase.query.widening.offers import KINDS, quoted
+from medphrase.query.widening.seed_files import Seeds, read_seeds
+from medphrase.results.expanding import Expansion
+from medphrase.results.searching import SearchResult
 
 
 class Expanding(Searching):
-    pass
+    def search(
+        self,
+        query: str = "",
+        *,
+        limit: int = 20,
+        offset: int = 0,
+        sort: str = "relevance",
+        expand: bool = False,
+        any: bool = False,
+        **scope: Unpack[Scope],
+    ) -> SearchResult:
+        """Hits, by "relevance" or "date".
+
+        `expand` ranks also by the words of the best hits. `any` takes the query as prose, and wants any of its words.
+        """
+        if not (expand and sort == "relevance" and limit > 0 and 0 <= offset <= search.WINDOW - limit):
+            return super().search(query, limit=limit, offset=offset, sort=sort, expand=expand, any=any, **scope)
+        plan = expanded(self._engine, self._publication(), self._plan(Prose(query) if any else query, **scope))
+        page = leaders_first(self._engine, plan, limit, offset)
+        return replace(super().search(query, limit=0, any=any, **scope), total=page.total, hits=page.hits)
+
+    def expand(
+        self,
+        query: str = "",
+        *,
+        seeds: Seeds | None = None,
+        accept: Sequence[str] = (),
+        accept_kinds: Sequence[str] = (),
+        **scope: Unpack[Scope],
+    ) -> Expansion:
+        """Terms that would widen each concept of a query, and the query with those that are accepted.
+
+        `seeds` are PMIDs known to be relevant, or a file of them. Without `accept` (suggestions' texts) and
+        `accept_kinds`, the variants and synonyms are accepted.
+        """
+        if unknown := set(kinds := _listed(accept_kinds)).difference(KINDS):
+            raise UsageError(f"{min(unknown)!r} is no kind of suggestion. Choose from {', '.join(KINDS)}.")
+        plan = self._plan(query, **scope)
+        required, excluded = (
+            [quoted(text, "kp") for text in _listed(texts)]
+            for texts in (scope.get("phrases", ()), scope.get("without_phrases", ()))
+        )
+        tree = combine("NOT", [combine("AND", [plan.tree, *required]), *excluded])
+        counts = Counts(self._engine, self._publication(), cache(self._plan))
+        source = plan.clause if scope.get("theme") else Everything()
+        result = expansion(counts, tree, source, [] if seeds is None else read_seeds(seeds), _listed(accept), kinds)
+        note = "The theme lends its phrases, but the counts and the expanded query are those of the whole query."
+        return replace(result, warnings=(*plan.warnings, *[note] * bool(scope.get("theme")), *result.warnings))
+
+    def similar(self, pmid: str | int, *, limit: int = 20, offset: int = 0) -> SearchResult:
+        """Other citations, ranked by this one's most telling words and keyphrases."""
+        if not (number := as_pmid(str(pmid))):
+            raise UsageError(f"{str(pmid)[:40]!r} is not a PMID. Give its digits only.")
+        plan = self._plan(f"{number}[pmid]")
+        if not (found := search.get(self._engine, [number])):
+            raise LibraryError(f"PMID {number} is not in the library. Check it, or index a file that has it.")
+        clause, words = likeness(self._engine, self._publication(), found[0])
+        translation = f"words of PMID {number}: {', '.join(words) or 'it shares none'}"
+        plan = replace(plan, clause=clause, rank_by=words, translation=translation)
+        return search.search(self._engine, plan, limit, offset, "relevance")
+
+
+def _listed(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts

@@ -1,17 +1,65 @@
-"""Ranking with the words of a query's best hits."""
+"""Ranking with the words of a query's best hits. docs/expansion.md has the method, and how its numbers were chosen."""
 
+import math
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from medphrase.engines.base import Engine, Publication
+from medphrase.engines.clauses import AnyOf, Words
+from medphrase.engines.stems import stems
 from medphrase.query.plan import Plan
-from medphrase_scoring.text.folding import search_words
-from medphrase_scoring.text.stop_words import STOP_WORDS
+from medphrase.query.telling_words import Stems, Vector, weighted_sum
+
+_HITS = 20
+_NEW_WORDS = 40
+_MAX_WORDS = 64  # for which a plan leaves room, under a server's limit of clauses
+_STRENGTH = 28
+_COVERAGE, _ADJACENCY = 0.5, 0.3
+_LEADERS, _NEAR_THE_BEST = 5, 0.8
 
 
-def expanded(engine: Engine, publication: Publication, plan: Plan) -> Plan:
-    """The same hits, ranked also by the words that the best of them share."""
-    hits = engine.search(plan.clause, plan.rank_by, 0, 10).hits if plan.rank_by else []
-    texts = (search_words(f"{citation.title} {citation.abstract}") for _, citation in hits)
-    shared = Counter(word for words in texts for word in dict.fromkeys(words) if word not in STOP_WORDS)
-    return replace(plan, rank_by={word: count / 30 for word, count in shared.most_common(10)} | plan.rank_by)
+@dataclass(frozen=True)
+class ExpandedPlan(Plan):
+    leaders: tuple[str, ...] = ()  # the PMIDs that answer the query best as it stands, and so stay first
+
+
+def expanded(engine: Engine, publication: Publication, plan: Plan) -> ExpandedPlan:
+    """Every hit stays one. Prose, which asks for any of its words, also gains the hits of the new words."""
+    hits = engine.search(plan.clause, plan.rank_by, 0, _HITS).hits if plan.rank_by else []
+    citations = [citation for _, citation in hits]
+    known = Stems(engine, publication, citations, plan.rank_by if hits else ())
+    asked = stems(list(plan.rank_by))
+    scores = [score + _fit(asked, text, known) for (score, _), text in zip(hits, known.of_citations, strict=True)]
+    if not any(scores):
+        return ExpandedPlan(**vars(plan))
+
+    centre = _centre(list(map(known.vector, known.of_citations)), [score**2 for score in scores])
+    strength = _STRENGTH * math.hypot(*centre.values()) * math.sqrt(len(asked))  # hits that agree give a long centre
+    new = known.heaviest(centre, _NEW_WORDS)
+    spelling = {known.spelling[stem]: word for stem, word in zip(asked, plan.rank_by, strict=True)}
+    rank_by = weighted_sum([plan.rank_by, {spelling.get(word, word): new[word] for word in new}], [1, strength])
+    rank_by = dict(Counter(rank_by).most_common(_MAX_WORDS))
+    clause = AnyOf((plan.clause, *(Words(("text",), (word,)) for word in new))) if plan.is_prose else plan.clause
+
+    best = sorted(range(len(hits)), key=lambda rank: -scores[rank])[:_LEADERS]
+    leaders = tuple(citations[rank].pmid for rank in best if scores[rank] >= _NEAR_THE_BEST * scores[best[0]])
+    return ExpandedPlan(**vars(replace(plan, clause=clause, rank_by=rank_by)), leaders=leaders)
+
+
+def _fit(asked: Sequence[str], text: Sequence[str], known: Stems) -> float:
+    """What BM25 undervalues: having many of the query's words, and having them side by side."""
+    words, pairs = set(asked).intersection(text), set(pairwise(asked)).intersection(pairwise(text))
+    coverage = math.fsum(map(known.rarity, words))
+    return _COVERAGE * coverage + _ADJACENCY * math.fsum(min(map(known.rarity, pair)) for pair in pairs)
+
+
+def _centre(vectors: Sequence[Vector], weights: Sequence[float]) -> Vector:
+    """A weighted mean, in which a hit also counts by how like the others it is."""
+    total = weighted_sum(vectors, weights)
+    trust = [
+        weight * (sum(value * (total[stem] - weight * value) for stem, value in vector.items()) / sum(weights) + 1e-6)
+        for vector, weight in zip(vectors, weights, strict=True)
+    ]
+    return weighted_sum(vectors, [each / sum(trust) for each in trust])

@@ -1,0 +1,95 @@
+"""Mean average precision of plain and expanded searches, beside RM3.
+
+    python benchmarks/expansion.py DATA_FOLDER {dev,test} [WORK_FOLDER]
+
+`dev` is for tuning: SciFact's training queries, and topics made from headings. `test` is Medlars and SciFact's test
+queries. Libraries are kept in WORK_FOLDER, if one is given.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from heading_topics import heading_collections
+from medphrase.engines.clauses import AnyOf, Words
+from medphrase.engines.stems import stems
+from medphrase.query.feedback import expanded
+from medphrase.query.searching import Prose
+from medphrase.query.telling_words import content_words
+from retrieval_sets import beir_citations, beir_topics, library_of
+
+DEPTH = 1000
+
+
+def ranked(library, clause, words):
+    """As `search` ranks, without the cost of highlights."""
+    return [citation.pmid for _, citation in library._engine.search(clause, words, 0, DEPTH).hits]
+
+
+def plain(library, plan):
+    return ranked(library, plan.clause, plan.rank_by)
+
+
+def rm3(library, plan, documents=10, terms=10, weight=0.5):
+    """Lavrenko and Croft's relevance model, mixed with the query."""
+    model, spelling = Counter(), {}
+    for score, citation in library._engine.search(plan.clause, plan.rank_by, 0, documents).hits:
+        words = [word for word in content_words(f"{citation.title} {citation.abstract}") if not word.isdigit()]
+        for stem, word in zip(stems(words), words, strict=True):
+            model[spelling.setdefault(stem, word)] += score / len(words)
+    best = dict(model.most_common(terms))
+    mixed = Counter({word: weight / len(plan.rank_by) for word in plan.rank_by})
+    mixed.update({word: (1 - weight) * share / sum(best.values()) for word, share in best.items()})
+    return ranked(library, AnyOf(tuple(Words(("text",), (word,)) for word in mixed)), mixed)
+
+
+def ours(library, plan):
+    plan = expanded(library._engine, library._publication(), plan)
+    return list(dict.fromkeys([*plan.leaders, *plain(library, plan)]))[:DEPTH]
+
+
+METHODS = {"plain": plain, "RM3": rm3, "expanded": ours}
+
+
+def average_precision(ranking, relevant):
+    ranks = [rank for rank, pmid in enumerate(ranking, 1) if pmid in relevant]
+    return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(relevant)
+
+
+def precisions(folder, citations, topics):
+    """A row for each topic, and a column for each method."""
+    with library_of(folder, citations) as library:
+        for text, _ in topics[:5]:
+            shown = [hit.pmid for hit in library.search(text, any=True, expand=True, limit=50).hits]
+            assert shown == ours(library, library._plan(Prose(text)))[:50], "This is not how `search` ranks."
+        plans = [(library._plan(Prose(text)), relevant) for text, relevant in topics]
+        return [[average_precision(run(library, plan), good) for run in METHODS.values()] for plan, good in plans]
+
+
+def report(name, rows):
+    rows = np.array(rows)
+    rows = np.column_stack([rows, rows[:, -1] - rows[:, 0], rows[:, -1] - rows[:, 1]])
+    means = rows[np.random.default_rng(0).integers(len(rows), size=(2000, len(rows)))].mean(axis=1)
+    print(f"{name}, {len(rows)} queries: MAP (95% bootstrap interval)")
+    labels = [*METHODS, "expanded - plain", "expanded - RM3"]
+    for label, mean, low, high in zip(labels, rows.mean(axis=0), *np.percentile(means, [2.5, 97.5], 0), strict=True):
+        print(f"  {mean:6.3f} ({low:.3f} to {high:.3f})  {label}", flush=True)
+
+
+def main(data, split, work):
+    for name, part in [("scifact", "train")] if split == "dev" else [("medlars", "test"), ("scifact", "test")]:
+        folder = data / "retrieval" / name
+        report(f"{name} {part}", precisions(work / name, beir_citations(folder), beir_topics(folder, part)))
+    if split == "dev":
+        collections = enumerate(heading_collections(data / "medline/bulk/pubmed20n0014.xml.gz", 8))
+        report("headings", [row for at, each in collections for row in precisions(work / f"headings-{at}", *each)])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (3, 4) or sys.argv[2] not in ("dev", "test"):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), sys.argv[2], Path([*sys.argv, temporary][3]))

@@ -1,0 +1,144 @@
+"""Offers for each concept of a query, and the query with those that are accepted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+
+from medphrase.engines.clauses import AllOf, Clause
+from medphrase.errors import QueryError, UsageError
+from medphrase.query.search import get
+from medphrase.query.tree import Node
+from medphrase.query.widening import from_hits
+from medphrase.query.widening.concepts import EVERYTHING, Place, QueryConcept, concepts_of, widened, with_concepts_apart
+from medphrase.query.widening.counts import Counts
+from medphrase.query.widening.from_seeds import cover, matched
+from medphrase.query.widening.from_vocabulary import listed_terms
+from medphrase.query.widening.offers import KINDS, Offer, distinct, shortlist, spaced, without_redundant
+from medphrase.query.widening.portable import for_pubmed, has_keyphrase
+from medphrase.query.widening.splitting import split
+from medphrase.records import IndexedCitation
+from medphrase.results.expanding import Expansion, ExpansionTerm, SeedReport
+
+MAX_CONCEPTS = 20
+_HITS = 50
+
+Offers = dict[QueryConcept, list[Offer]]
+
+
+def expansion(
+    counts: Counts, written: Node, source: Clause, pmids: Sequence[str], texts: Sequence[str], kinds: Sequence[str]
+) -> Expansion:
+    """Only hits of `source` lend their phrases. `texts` and `kinds` are what is accepted."""
+    tree = with_concepts_apart(written, partial(split, counts))
+    concepts = list(concepts_of(tree))
+    if len(concepts) > MAX_CONCEPTS:
+        raise UsageError(f"`expand` takes up to {MAX_CONCEPTS} concepts, not {len(concepts)}. Expand a part at a time.")
+    seeds = get(counts.engine, pmids)
+    offers, still_missed = _offers(counts, tree, concepts, source, seeds)
+    accepted = _accepted(offers, texts, kinds)
+    additions = {concept.place: [offer.node(concept) for offer in accepted[concept]] for concept in concepts}
+    try:
+        query = for_pubmed(counts, widened(tree, additions))
+        expanded_total = counts.total(counts.clause(query))
+    except QueryError as error:
+        raise UsageError(f"With these suggestions, {error.reason} Or choose fewer, with --accept.") from None
+
+    found, held = {seed.pmid for seed in matched(counts, tree, seeds)}, {seed.pmid for seed in seeds}
+    notes = {
+        "The query has no words or headings to widen.": not concepts,
+        "The library has no vocabulary, so there are no synonyms or narrower headings. "
+        "Add MeSH with `medphrase index --vocabulary`.": not counts.publication.concepts,
+        "PubMed has no keyphrases, so the expanded query searches for their words, and excludes none. "
+        "It may find more than `adds` says.": has_keyphrase(tree),
+        f"No term finds the seeds {', '.join(still_missed)}. Check the query's limits and its NOT.": still_missed,
+    }
+    return Expansion(
+        query=str(query),
+        total=counts.total(counts.clause(tree)),
+        expanded_total=expanded_total,
+        suggestions=tuple(
+            _row(concept, offer, offer in accepted[concept]) for concept in concepts for offer in offers[concept]
+        ),
+        seeds=SeedReport(
+            found=tuple(pmid for pmid in pmids if pmid in found),
+            missed=tuple(pmid for pmid in pmids if pmid in held and pmid not in found),
+            not_in_library=tuple(pmid for pmid in pmids if pmid not in held),
+        ),
+        warnings=tuple(note for note, applies in notes.items() if applies),
+    )
+
+
+def _offers(
+    counts: Counts, tree: Node, concepts: Sequence[QueryConcept], source: Clause, seeds: Sequence[IndexedCitation]
+) -> tuple[Offers, list[str]]:
+    """With the seeds that stay missed. No text is offered twice, so that accepting one means one thing."""
+    listed = {concept: listed_terms(counts, concept) for concept in concepts}
+    reserved = {
+        concept: {*map(spaced, concept.wordings), *(each.words for each in listed[concept] if each.is_safe)}
+        for concept in concepts
+    }
+    offers: Offers = {}
+    # Each concept in turn must let the seeds through, given the terms for earlier ones, and if later ones did too.
+    so_far: dict[Place, list[Node]] = {concept.place: [EVERYTHING] for concept in concepts}
+    for concept in concepts:
+        others = {words for other in concepts if other != concept for words in reserved[other]} - reserved[concept]
+        taken = others | {offer.words for earlier in offers.values() for offer in earlier}
+        known = _counted(counts, tree, concept, _gathered(counts, concept, listed[concept], source, taken))
+        reachable = matched(counts, widened(tree, so_far), seeds)
+        passing = matched(counts, widened(tree, so_far | {concept.place: []}), seeds)
+        failing = [seed for seed in reachable if seed not in passing]
+        chosen = cover(counts, tree, concept, failing=failing, seeds=seeds, known=known, taken=taken) if failing else []
+        so_far[concept.place] = [offer.node(concept) for offer in chosen]
+        short = shortlist(without_redundant(distinct([*chosen, *known]), concept))
+        exact = counts.adds(tree, concept, [offer.clause(counts, concept) for offer in short])
+        offers[concept] = [replace(offer, adds=adds) for offer, adds in zip(short, exact, strict=True)]
+    found = matched(counts, widened(tree, so_far), seeds)
+    return offers, [seed.pmid for seed in seeds if seed not in found]
+
+
+def _gathered(
+    counts: Counts, concept: QueryConcept, listed: list[Offer], source: Clause, taken: set[str]
+) -> list[Offer]:
+    plan = counts.plan_of(str(concept.node))
+    hits = [citation for _, citation in counts.engine.search(AllOf((plan.clause, source)), plan.rank_by, 0, _HITS).hits]
+    defined = from_hits.abbreviations(hits, concept.wordings, [offer.text for offer in listed if offer.is_safe])
+    first = distinct(sorted([*listed, *defined], key=lambda offer: KINDS.index(offer.kind)), taken)
+    return first + from_hits.related(counts, concept, hits, taken | {offer.words for offer in first})
+
+
+def _counted(counts: Counts, tree: Node, concept: QueryConcept, offers: list[Offer]) -> list[Offer]:
+    rough = counts.adds(tree, concept, [offer.rough_clause(concept) for offer in offers])
+    return [
+        replace(each, adds=adds) for each, adds in zip(offers, rough, strict=True) if adds or each.kind != "related"
+    ]
+
+
+def _accepted(offers: Offers, texts: Sequence[str], kinds: Sequence[str]) -> Offers:
+    known = {words: each.text for its in offers.values() for each in its for words in each.names}
+    for text in texts:
+        if spaced(text) not in known:
+            near = [repr(known[words]) for words in get_close_matches(spaced(text[:200]), known)]
+            advice = f"Did you mean {' or '.join(near)}?" if near else "Run `expand` without --accept to see them."
+            raise UsageError(f"{text[:80]!r} is not one of this query's suggestions. {advice}")
+    wanted, is_default = set(map(spaced, texts)), not texts and not kinds
+    return {
+        concept: [
+            each
+            for each in its
+            if {each.kind, each.shown_kind} & {*kinds} or wanted & each.names or (is_default and each.is_safe)
+        ]
+        for concept, its in offers.items()
+    }
+
+
+def _row(concept: QueryConcept, offer: Offer, accepted: bool) -> ExpansionTerm:
+    return ExpansionTerm(
+        text=offer.text,
+        concept=str(concept),
+        kind=offer.shown_kind,
+        adds=offer.adds,
+        syntax=str(offer.node(concept)),
+        accepted=accepted,
+        finds=offer.finds,
+    )

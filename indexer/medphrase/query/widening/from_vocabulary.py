@@ -1,0 +1,66 @@
+"""Terms from the side index's variant groups and from the vocabulary."""
+
+import re
+from collections.abc import Sequence
+
+from medphrase.engines.base import Concept
+from medphrase.engines.clauses import AnyOf, Clause, Everything, Pattern, Values, literal
+from medphrase.query.keys import keys_of
+from medphrase.query.widening.concepts import QueryConcept, in_natural_order
+from medphrase.query.widening.counts import Counts
+from medphrase.query.widening.offers import Offer
+from medphrase_scoring.phrases.variants import forms
+from medphrase_scoring.text.names import plain_name
+
+_MAX_FOUND = 3000
+_MAX_TREES = 50
+_MAX_COUNTED = 300
+_SHORT_FORM = re.compile(r"[A-Z]{2,5}s?")  # `COLD` and `AIDS` mean other things too, so they are not synonyms
+
+
+def listed_terms(counts: Counts, concept: QueryConcept) -> list[Offer]:
+    keys = sorted(set(keys_of(counts.engine, counts.publication, concept.wordings)))
+    group = sorted(counts.engine.phrases("key", keys), key=lambda phrase: (-phrase.citations, phrase.text))
+    meant = _find(counts, Values("key", tuple(keys))) or _by_short_form(counts, concept)
+    own = {forms(text)[1] for text in concept.wordings}
+
+    def kind(text: str) -> str:
+        if forms(text)[1] in own or not meant:
+            return "variant"
+        return "abbreviation" if _SHORT_FORM.fullmatch(text) else "synonym"
+
+    terms = (in_natural_order(term) for each in meant for term in (each.name, *each.terms))
+    texts = [*(phrase.written for phrase in group), *terms][:_MAX_COUNTED]
+    kin = _find(counts, Values("record", tuple(each.record for each in meant))) if meant else []
+    return [
+        *(Offer(text, kind(text)) for text in texts),
+        *(Offer(in_natural_order(name), "narrower", name) for name in _narrower(counts, meant)),
+        # A heading's other concepts are brand names, salts and near relatives.
+        *(Offer(in_natural_order(each.name), "related") for each in kin[:_MAX_COUNTED] if each not in meant),
+    ]
+
+
+def _by_short_form(counts: Counts, concept: QueryConcept) -> list[Concept]:
+    shorts = [text for text in concept.wordings if _SHORT_FORM.fullmatch(text)]
+    found = _find(counts, Values("entries", tuple(map(plain_name, shorts)))) if shorts else []
+    return [each for each in found if set(shorts) & set(each.terms)]
+
+
+def _narrower(counts: Counts, meant: Sequence[Concept]) -> list[str]:
+    """Children, then grandchildren. Of a record's concepts, the heading is the one that citations are indexed by."""
+    trees = sorted({tree for each in meant for tree in each.trees})[:_MAX_TREES]
+    below = AnyOf(tuple(Pattern("trees", rf"{literal(tree)}\.[0-9]+(\.[0-9]+)?") for tree in trees))
+    found = [each for each in _find(counts, below) if all(each.record != one.record for one in meant)] if trees else []
+    found.sort(key=lambda each: not any(tree.rpartition(".")[0] in trees for tree in each.trees))
+    del found[_MAX_COUNTED:]
+    uses = counts.engine.count_each(Everything(), [Values("mesh.name", (each.name,)) for each in found])
+    names: dict[str, str] = {}
+    for _, each in sorted(zip(uses, found, strict=True), key=lambda pair: not pair[0]):
+        names.setdefault(each.record, each.name)
+    return list(names.values())
+
+
+def _find(counts: Counts, clause: Clause) -> list[Concept]:
+    """The oldest first, which is nearly always its record's preferred concept."""
+    found = counts.engine.find("concepts", clause, Concept, _MAX_FOUND) if counts.publication.concepts else []
+    return sorted(found, key=lambda each: (len(each.concept), each.concept))

@@ -1,0 +1,39 @@
+"""A query without `[kp]`, which PubMed lacks. It keeps every hit."""
+
+from medphrase.engines.clauses import Without
+from medphrase.query.keys import keys_of
+from medphrase.query.tree import Node, Operation, Term, combine
+from medphrase.query.widening.counts import Counts
+from medphrase.query.widening.offers import Offer, distinct, quoted
+
+_SAMPLE = 200
+
+
+def has_keyphrase(node: Node) -> bool:
+    return node.tag == "kp" if isinstance(node, Term) else any(map(has_keyphrase, node.operands))
+
+
+def for_pubmed(counts: Counts, node: Node) -> Node:
+    if isinstance(node, Term):
+        return _as_words(counts, node) if node.tag == "kp" else node
+    if node.operator != "NOT":
+        return combine(node.operator, [for_pubmed(counts, operand) for operand in node.operands])
+    # Under NOT, a keyphrase's words would exclude more than it does.
+    first, *others = node.operands
+    kept = (for_pubmed(counts, first), *(each for each in others if not has_keyphrase(each)))
+    return Operation("NOT", kept) if len(kept) > 1 else kept[0]
+
+
+def _as_words(counts: Counts, term: Term) -> Node:
+    """Gathers wordings until they find every citation that has the keyphrase."""
+    (key,) = keys_of(counts.engine, counts.publication, [term.text])
+    terms: list[Node] = [quoted(term.text, "tiab")]
+    while lost := counts.engine.search(_lost(counts, term, terms), {}, 0, _SAMPLE).hits:
+        texts = (each.long_form or each.text for _, hit in lost for each in hit.keyphrases if each.key == key)
+        wordings = [quoted(offer.text, "tiab") for offer in distinct(Offer(text, "variant") for text in texts)]
+        terms += [each for each in wordings if each not in terms] or [Term(hit.pmid, "pmid") for _, hit in lost]
+    return combine("OR", terms)
+
+
+def _lost(counts: Counts, term: Term, terms: list[Node]) -> Without:
+    return Without(counts.clause(term), (counts.clause(combine("OR", terms)),))
