@@ -80,6 +80,7 @@ def test_whole_stressed_phrases_lead_and_each_is_said_once():
         ("Deafness and vitamin A.", {"Deafness", "vitamin A"}),
         ("THE REPAIR OF DNA IN PSORIASIS.", {"DNA", "psoriasis"}),
         ("AIDS IN CHINA AND PARKINSON'S DISEASE.", {"AIDS", "China", "Parkinson's disease"}),
+        ("So-called 'sudden deafness' and tinnitus.", {"sudden deafness", "tinnitus"}),
         ("Editorial.", {"Editorial"}),
     ],
 )

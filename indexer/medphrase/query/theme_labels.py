@@ -9,12 +9,13 @@ from medphrase.engines.stems import stems
 from medphrase.query import search
 from medphrase.query.phrases import label_of, variants_by_key
 from medphrase_scoring.text.folding import search_words
+from medphrase_scoring.text.words import APOSTROPHES
 from medphrase_scoring.themes.central import Central
 from medphrase_scoring.themes.sketches import key_id
 
 MOST_PHRASES = 6  # beside the label
 _UNLISTED_QUALITY = 0.5
-_SEVERAL_WORDS = 1.6  # a phrase says more than a word does
+_SEVERAL_WORDS = 1.7  # a phrase says more than a word does
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ def name_phrases(
 
     def named(phrase: Central) -> Named:
         variants = groups.get(key := keys[phrase.key_id], [])
-        text = label_of(variants, publication) if variants else shown[key]
+        text = (label_of(variants, publication) if variants else shown[key]).rstrip(APOSTROPHES)
         words = _words(text)
         quality = variants[0].quality if variants else _UNLISTED_QUALITY
         # The added citations keep a small library from taking its own subjects for commonplaces.
         rarity = log((publication.citations + 5000) / (sum(each.citations for each in variants) + 50))
         is_asked = any(each <= asked_stems for each in (words, *(_words(variant.text) for variant in variants)))
-        merit = phrase.merit * quality * rarity**2 * (_SEVERAL_WORDS if " " in text else 1)
+        merit = phrase.merit * quality * rarity**1.5 * (_SEVERAL_WORDS if " " in text else 1)
         return Named(text, 0 if is_asked else merit, phrase.precision, words)
 
     return [

@@ -10,14 +10,13 @@ from medphrase.engines.base import Engine, Publication
 from medphrase.engines.clauses import Clause
 from medphrase.query.theme_labels import choose_labels, further_phrases, name_phrases
 from medphrase.results.browsing import FacetRow
-from medphrase_scoring.themes.central import central_phrases
+from medphrase_scoring.themes.central import MOSTLY, central_phrases
 from medphrase_scoring.themes.clustering import cluster
 from medphrase_scoring.themes.sketches import Sketches
 from medphrase_scoring.themes.space import vectors
 
 MOST_ANALYSED = 10_000
-_CANDIDATES = 16  # keyphrases for each theme
-_MOSTLY = 0.5  # of a keyphrase's hits must be in a theme, for it to lead there
+_CANDIDATES = 12  # keyphrases for each theme
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,15 @@ def group_hits(
     if not packed:
         return Grouping(total, 0)
     sketches = Sketches.unpack(packed)
-    clusters, pmids = cluster(vectors(sketches), count), list(map(str, sketches.pmid.tolist()))
-    named = name_phrases(engine, publication, central_phrases(sketches, clusters, _CANDIDATES), pmids, asked)
+    table, pmids = vectors(sketches), list(map(str, sketches.pmid.tolist()))
+    clusters = cluster(table, count)
+    named = name_phrases(engine, publication, central_phrases(sketches, table, clusters, _CANDIDATES), pmids, asked)
     order, groups, is_grouped = np.argsort(-clusters.typicality, kind="stable"), [], np.zeros(len(pmids), bool)
     for theme, (phrases, label) in enumerate(zip(named, choose_labels(named), strict=True)):
         if label:
             is_grouped[rows := order[clusters.theme[order] == theme]] = True
             years = sorted(Counter(filter(None, sketches.year[rows].tolist())).items(), reverse=True)
-            leads = [label.text, *(each.text for each in phrases if each.precision >= _MOSTLY and each is not label)]
+            leads = [label.text, *(each.text for each in phrases if each.precision >= MOSTLY and each is not label)]
             groups.append(
                 Group(
                     label.text,

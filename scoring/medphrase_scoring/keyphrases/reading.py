@@ -13,6 +13,7 @@ from medphrase_scoring.phrases.roles import find_roles
 from medphrase_scoring.text.abbreviations import Definition, find_definitions
 from medphrase_scoring.text.tagger import Tagged, tag
 from medphrase_scoring.text.tokens import Document, tokenise
+from medphrase_scoring.text.words import APOSTROPHES
 
 _TEXT_BITS = 16
 MOST_TEXTS = 2**_TEXT_BITS
@@ -99,7 +100,9 @@ class Reading:
     def characters(self, start: Array, end: Array) -> Array:
         """Where spans of tokens start and end in their own texts, whose passages stand one character apart."""
         tokens = self.tokens
-        places: Array = np.column_stack([tokens.start[start], tokens.end[end - 1]])
+        # A last apostrophe is a closing quote, or a possessive whose noun is not in the span.
+        is_loose = tokens.are(*(word for word in tokens.words if word[-1] in APOSTROPHES and len(word) > 1))
+        places: Array = np.column_stack([tokens.start[start], tokens.end[end - 1] - is_loose[end - 1]])
         return places - self.offsets[tokens.document[start], None]
 
     def string_ids(self, start: Array, end: Array) -> Ids:
