@@ -1,15 +1,16 @@
 """The `search` command, and its layout."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
 import medphrase
 from medphrase.cli import options
-from medphrase.cli.output import BOLD, PLAIN, show
+from medphrase.cli.output import BOLD, PLAIN, show, show_each, warn
 from medphrase.cli.text import counted, joined, wrapped
-from medphrase.results.searching import Highlight, SearchResult
+from medphrase.results.searching import Highlight, Ranking, SearchResult
 
 
 @click.command(epilog="""Example: medphrase search '"hearing loss" AND (child OR infant) NOT mice'""")
@@ -18,15 +19,45 @@ from medphrase.results.searching import Highlight, SearchResult
 @click.option("--sort", type=click.Choice(["relevance", "date"]), default="relevance", show_default=True)
 @click.option("--expand", is_flag=True, help="Rank also by the words of the best hits.")
 @click.option("--any", is_flag=True, help="Take QUERY as plain prose, and rank by any of its words.")
+@click.option("--queries", type=options.TextFile(), help="Run each `id<TAB>text` line, and print a TREC run.")
 @options.common
-def search(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
-    """Find citations by words, "phrases", AND, OR and NOT. `*` is everything."""
-    result = medphrase.open(library, server=server, index_name=index_name).search(**request)
-    show(result, lambda found: hits(found, request["offset"]), as_json)
+def search(
+    library: str | None, server: str | None, index_name: str | None, as_json: bool, queries: str | None, **request: Any
+) -> None:
+    """Find citations, in PubMed's syntax: words, "phrases", [tags], AND, OR and NOT. `*` is everything."""
+    opened = medphrase.open(library, server=server, index_name=index_name)
+    if queries is None:
+        return show(opened.search(**request), lambda found: hits(found, request["offset"]), as_json)
+    if request.pop("query") or request.pop("offset") or request.pop("sort") != "relevance":
+        raise medphrase.UsageError("--queries ranks from the first hit. Leave out QUERY, --offset and --sort.")
+    show_each(opened.rankings(_by_id(queries), **request), _trec_run, as_json)
+
+
+def _by_id(text: str) -> dict[str, str]:
+    queries = {}
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        name, _, query = map(str.strip, line.partition("\t"))
+        if line.strip() and (len(name.split()) != 1 or not query or name in queries):
+            raise medphrase.UsageError(f"Line {number} of --queries needs an id of its own, a tab, and the query.")
+        if query:
+            queries[name] = query
+    return queries
+
+
+def _trec_run(rankings: Iterable[Ranking]) -> Iterator[str]:
+    for ranking in rankings:
+        for warning in ranking.warnings:
+            warn(f"In query {ranking.id}: {warning}")
+        ranked = enumerate(ranking.hits, 1)
+        if ranking.hits:
+            yield "\n".join(f"{ranking.id} Q0 {pmid} {rank} {score} medphrase" for rank, (pmid, score) in ranked)
 
 
 def hits(result: SearchResult, offset: int) -> Iterator[str]:
-    yield wrapped(f"{counted(result.total, 'citation')} for {result.translation}")
+    for line in result.lines:
+        yield wrapped(line.query, f"{f'#{line.line}':>4} {line.total:>10,}  ")
+    searched = f"line {result.lines[-1].line}: " if result.lines else ""
+    yield "\n" * bool(result.lines) + wrapped(f"{counted(result.total, 'citation')} for {searched}{result.translation}")
     for rank, hit in enumerate(result.hits, offset + 1):
         marked = {highlight.field: _marked(highlight) for highlight in hit.highlights}
         number = f"{rank:>3}. "

@@ -1,36 +1,102 @@
 """Where a query's words stand in a citation. Worked out here, so that it is the same on every engine."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Near, Without, Words
 from medphrase.engines.stems import stems
 from medphrase.records import Citation
 from medphrase.results.searching import Highlight
 from medphrase_scoring.text.folding import search_words
+from medphrase_scoring.text.stop_words import STOP_WORDS
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u00ad])+")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z])|\n")
 
 
 @lru_cache(maxsize=1 << 16)
-def _stems(word: str) -> frozenset[str]:
-    return frozenset(stems(search_words(word)))
+def _forms(written: str) -> tuple[str, str]:
+    """A word as it is searched, and its stem."""
+    word = "".join(search_words(written))
+    return word, stems([word])[0]
 
 
-def highlights(citation: Citation, words: Sequence[str]) -> Iterator[Highlight]:
-    """The title, and the abstract's sentence with the most of the words; each only if it has any."""
-    if not words:
-        return
-    wanted = frozenset().union(*map(_stems, words))
+class Highlighter:
+    """Marks what a clause asks for, and further words that rank its hits."""
 
-    def marked(field: str, text: str) -> Highlight:
-        return Highlight(
-            field, text, tuple(match.span() for match in _WORD.finditer(text) if _stems(match[0]) & wanted)
-        )
+    def __init__(self, clause: Clause, ranking: Iterable[str]) -> None:
+        asked = list(dict.fromkeys(_wanted(clause)))
+        covered = {word.partition("*")[0] for each in asked for word in each.words}
+        asked += [Words(("text",), (word,)) for word in ranking if word not in covered and word not in STOP_WORDS]
+        self._asked = {field: _Marker(asked, field) for field in ("title", "abstract")} if asked else {}
 
-    def variety(highlight: Highlight) -> int:
-        return len({_stems(highlight.text[start:end]) for start, end in highlight.spans})
+    def __call__(self, citation: Citation) -> tuple[Highlight, ...]:
+        """The title, and the abstract's sentence with the most of the words; each only if it has any."""
+        if not self._asked:
+            return ()
+        sentences = map(self._asked["abstract"], _SENTENCE_END.split(citation.abstract))
+        found = self._asked["title"](citation.title), max(sentences, key=_variety)
+        return tuple(each for each in found if each.spans)
 
-    sentences = (marked("abstract", sentence) for sentence in _SENTENCE_END.split(citation.abstract))
-    yield from (each for each in (marked("title", citation.title), max(sentences, key=variety)) if each.spans)
+
+class _Marker:
+    def __init__(self, asked: list[Words | Near], field: str) -> None:
+        self._field = field
+        fields = {field, "title_abstract"}
+        self._near = [each for each in asked if isinstance(each, Near) and each.field in fields]
+        # Phrases by their first word. Each is of words (0) or of stems (1).
+        self._starting: tuple[dict[str, list[tuple[str, ...]]], ...] = {}, {}
+        self._wild: list[tuple[str, ...]] = []
+        for each in asked:
+            if isinstance(each, Words) and {*fields, "text"}.intersection(each.fields):
+                is_stemmed = "text" in each.fields
+                words = tuple(_forms(word)[1] for word in each.words) if is_stemmed else each.words
+                (self._wild if "*" in words[0] else self._starting[is_stemmed].setdefault(words[0], [])).append(words)
+        self._wild_starts = tuple(words[0].partition("*")[0] for words in self._wild)
+
+    def __call__(self, text: str) -> Highlight:
+        matches = list(_WORD.finditer(text))
+        forms = [_forms(match[0]) for match in matches]
+        places = {*self._in_phrases(forms), *self._near_each_other([word for word, _ in forms])}
+        return Highlight(self._field, text, tuple(matches[place].span() for place in sorted(places)))
+
+    def _in_phrases(self, forms: list[tuple[str, str]]) -> Iterator[int]:
+        exact, stemmed = self._starting
+        for start, (word, stem) in enumerate(forms):
+            wild = self._wild if word.startswith(self._wild_starts) else ()
+            if not (wild or word in exact or stem in stemmed):
+                continue
+            for kind, phrases in ((0, exact.get(word, ())), (0, wild), (1, stemmed.get(stem, ()))):
+                for phrase in phrases:
+                    found = [each[kind] for each in forms[start : start + len(phrase)]]
+                    if len(found) == len(phrase) and all(map(_fits, found, phrase)):
+                        yield from range(start, start + len(phrase))
+
+    def _near_each_other(self, words: list[str]) -> Iterator[int]:
+        for near in self._near:
+            places = [place for place, word in enumerate(words) if word in near.words]
+            for start in places:
+                window = [place for place in places if 0 <= place - start < len(near.words) + near.gap]
+                if len({words[place] for place in window}) == len(near.words):
+                    yield from window
+
+
+def _fits(word: str, wanted: str) -> bool:
+    return word == wanted or ("*" in wanted and fnmatchcase(word, wanted))
+
+
+def _variety(highlight: Highlight) -> int:
+    return len({_forms(highlight.text[start:end])[1] for start, end in highlight.spans})
+
+
+def _wanted(clause: Clause) -> Iterator[Words | Near]:
+    match clause:
+        case Words() | Near():
+            yield clause
+        case AllOf(clauses) | AnyOf(clauses):
+            for each in clauses:
+                yield from _wanted(each)
+        case Without(kept, _):
+            yield from _wanted(kept)

@@ -2,25 +2,29 @@
 
 from collections.abc import Sequence
 
-from medphrase.engines.base import Engine
+from medphrase.engines.base import Engine, Page
 from medphrase.engines.clauses import Values
 from medphrase.errors import UsageError
 from medphrase.medline.values import as_pmid
-from medphrase.query.highlights import highlights
+from medphrase.query.highlights import Highlighter
 from medphrase.query.plan import Plan
 from medphrase.records import IndexedCitation
-from medphrase.results.searching import Hit, SearchResult
+from medphrase.results.searching import Hit, Line, SearchResult
 
 WINDOW = 10_000
 _PMIDS_PER_REQUEST = 1000
 
 
-def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> SearchResult:
+def page_of(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> Page:
     if limit < 0 or offset < 0 or limit + offset > WINDOW:
         raise UsageError(f"Offset and limit must be 0 or more, and together at most {WINDOW:,}. Narrow the query.")
     if sort not in ("relevance", "date"):
         raise UsageError(f"Hits are sorted by 'relevance' or 'date', not by {sort!r}.")
-    page = engine.search(plan.clause, plan.rank_by if sort == "relevance" else {}, offset, limit)
+    return engine.search(plan.clause, plan.rank_by if sort == "relevance" else {}, offset, limit)
+
+
+def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> SearchResult:
+    page, highlights = page_of(engine, plan, limit, offset, sort), Highlighter(plan.clause, plan.rank_by)
     hits = tuple(
         Hit(
             pmid=citation.pmid,
@@ -30,12 +34,13 @@ def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> Se
             journal=citation.journal or citation.book_title,
             authors=citation.authors,
             keyphrases=citation.keyphrases,
-            highlights=tuple(highlights(citation, list(plan.rank_by))),
+            highlights=highlights(citation),
             retracted=citation.retracted,
         )
         for score, citation in page.hits
     )
-    return SearchResult(total=page.total, translation=plan.translation, hits=hits, warnings=plan.warnings)
+    lines = tuple(Line(step.number, step.query, engine.search(step.clause, {}, 0, 0).total) for step in plan.steps)
+    return SearchResult(total=page.total, translation=plan.translation, hits=hits, lines=lines, warnings=plan.warnings)
 
 
 def get(engine: Engine, pmids: Sequence[str]) -> list[IndexedCitation]:

@@ -1,15 +1,19 @@
 """The part of a library that runs queries."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import TypedDict, Unpack
 
+from medphrase.engines.base import Publication
+from medphrase.errors import QueryError, UsageError
 from medphrase.query import search
 from medphrase.query.feedback import expanded
+from medphrase.query.headings import Headings
 from medphrase.query.keys import keys_of
 from medphrase.query.opened import Opened
-from medphrase.query.plan import Plan, make_plan
-from medphrase.results.searching import SearchResult
+from medphrase.query.plan import Plan, Planner
+from medphrase.results.searching import Ranking, SearchResult
 
 
 class Prose(str):
@@ -37,19 +41,50 @@ class Searching(Opened):
         any: bool = False,
         **scope: Unpack[Scope],
     ) -> SearchResult:
-        """Hits, by "relevance" or "date"."""
+        """Hits, by "relevance" or "date". With `any`, the query is plain prose, and any of its words will do."""
         plan = self._plan(Prose(query) if any else query, **scope)
-        if expand:
-            plan = expanded(self._engine, self._publication(), plan)
-        return search.search(self._engine, plan, limit, offset, sort)
+        return search.search(self._engine, self._expanded(plan) if expand else plan, limit, offset, sort)
+
+    def rankings(
+        self,
+        queries: Mapping[str, str],
+        *,
+        limit: int = 20,
+        expand: bool = False,
+        any: bool = False,
+        **scope: Unpack[Scope],
+    ) -> Iterator[Ranking]:
+        """The best PMIDs of many queries, given by their ids. All are checked before the first is run."""
+        plans = {}
+        for name, query in queries.items():
+            try:
+                plans[name] = self._plan(Prose(query) if any else query, **scope)
+            except QueryError as error:
+                raise QueryError(f"in query {name}, {error.reason}", error.position) from None
+        for name, plan in plans.items():
+            hits = search.page_of(self._engine, self._expanded(plan) if expand else plan, limit, 0, "relevance").hits
+            yield Ranking(name, tuple((citation.pmid, round(score, 4)) for score, citation in hits), plan.warnings)
 
     def _plan(self, query: str, **scope: Unpack[Scope]) -> Plan:
-        required, excluded = scope.get("phrases", ()), scope.get("without_phrases", ())
-        plan = make_plan(
-            query,
-            lambda texts: keys_of(self._engine, self._publication(), texts),
-            required,
-            excluded,
-            isinstance(query, Prose),
+        strategy, publication = scope.get("strategy"), self._publication()
+        if strategy is not None and (query.strip() or isinstance(query, Prose)):
+            raise UsageError("A strategy stands for the query. Give one or the other, and no --any with a strategy.")
+        planner = Planner(
+            self._engine,
+            partial(keys_of, self._engine, publication),
+            self._headings(publication),
+            scope.get("phrases", ()),
+            scope.get("without_phrases", ()),
         )
+        if strategy is not None:
+            plan = planner.strategy(strategy)
+        else:
+            plan = planner.prose(query) if isinstance(query, Prose) else planner.query(query)
         return replace(plan, warnings=plan.warnings + self._check())
+
+    def _expanded(self, plan: Plan) -> Plan:
+        return expanded(self._engine, self._publication(), plan)
+
+    @cached_property
+    def _headings(self) -> Callable[[Publication], Headings]:
+        return lru_cache(1)(partial(Headings, self._engine))

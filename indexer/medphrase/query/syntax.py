@@ -4,86 +4,58 @@ What is not supported is refused with its position, never ignored.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 from medphrase.errors import QueryError
-from medphrase.query.tags import LONG_FORMS, TAGS
-from medphrase.query.tree import Node, Term, combine, depth
-from medphrase_scoring.text.folding import search_words
+from medphrase.query import tags
+from medphrase.query.tokens import QUOTES, Token, tokens
+from medphrase.query.tree import Node, Term, combine, depth, moved, terms
+
+__all__ = ["QUOTES", "check_text", "parse"]
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 18  # servers refuse much deeper queries
+MAX_BORROWED_TERMS = 20_000
 
-QUOTES = '"“”„‟″«»'
-_TOKEN = re.compile(
-    rf"""(?P<open>\() | (?P<close>\)) | \[(?P<tag>[^\[\]]*)\] | [{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]
-    | (?P<word>[^\s()\[\]{QUOTES}]+) | (?P<stray>\S)""",
-    re.VERBOSE,
-)
-_OPERATORS = ("AND", "OR", "NOT")
 _PMID_LIST = re.compile(r"(?i:PMIDs?:?\s*)?[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*[,;]?")
-_SMALL_WORD = re.compile("an|are|as|at|by|for|from|in|is|of|on|the|to|with|[Aa]nd|[Oo]r|[Nn]ot")
-# Other systems' syntax, which would otherwise be searched for as words.
-_FOREIGN = {
-    r"[-!][^\W\d].*": "to leave a word out, write NOT before it",
-    r".*\|.*": "write OR",
-    r".*\w\?\w.*|.*\w\$[0-9]*": "wildcards are not supported. Join the word's forms with OR",
-    r"(?i:adj[0-9]*|(?:near|next|w|pre)/[0-9]+)": "proximity is not supported. Use AND, or quote a phrase",
-    r".*\.(?:ti|ab|tw|mp|kw|kf|sh)(?:,[a-z]{2})*\.?": "write a tag such as [ti]",
-    r"(?i:title|abstract|author|ti|ab|mh):\w.*": "write a tag such as [ti]",
-    r"(?i:#[0-9]+|hasabstract|hasfulltext|hasstructuredabstract)": "it is not supported. Remove it",
-}
 
 
-@dataclass(frozen=True)
-class _Token:
-    kind: str
-    text: str
-    position: int
+def parse(query: str, lines: Mapping[int, Node] | None = None) -> tuple[Node, list[str]]:
+    """The tree, and warnings. `#n` stands for one of `lines`."""
+    check_text(query)
+    if _PMID_LIST.fullmatch(query.strip()):
+        is_like_a_year = re.fullmatch("(?:19|20)[0-9]{2}", query.strip())
+        warnings = ["A number alone is a PMID. Quote it to search for it as a word."] if is_like_a_year else []
+        pmids = [Term(match[0], "pmid", False, match.start()) for match in re.finditer("[0-9]+", query)]
+        return combine("OR", pmids), warnings
+    parser = _Parser(list(tokens(query)), lines)
+    tree = parser.expression(0)
+    if parser.next.kind == "close":
+        raise QueryError("this bracket closes nothing. Remove it, or add a `(`.", parser.next.position)
+    return tree, []
 
 
-def parse(query: str) -> tuple[Node, list[str]]:
-    """The tree, and warnings."""
+def check_text(query: str) -> None:
     if len(query) > MAX_LENGTH:
         raise QueryError(f"a query may have up to {MAX_LENGTH:,} characters. Split it.", MAX_LENGTH)
     if unreadable := re.search("[\ud800-\udfff]", query):
         raise QueryError("this is not valid text. Check the terminal's encoding.", unreadable.start())
-    if _PMID_LIST.fullmatch(query.strip()):
-        is_like_a_year = re.fullmatch("(?:19|20)[0-9]{2}", query.strip())
-        warnings = ["A number alone is a PMID. Quote it to search for it as a word."] if is_like_a_year else []
-        return Term(" ".join(re.findall("[0-9]+", query)), "pmid"), warnings
-    parser = _Parser([*_tokens(query), _Token("end", "", len(query))])
-    tree = parser.expression(0)
-    if parser.next.kind == "close":
-        raise QueryError("this bracket closes nothing. Remove it, or add a `(`.", parser.next.position)
-    return tree, parser.warnings
-
-
-def _tokens(query: str) -> Iterator[_Token]:
-    for match in _TOKEN.finditer(query):
-        kind = match.lastgroup or ""
-        for pattern, advice in _FOREIGN.items() if kind == "word" else ():
-            if re.fullmatch(pattern, match[0][:100]):
-                raise QueryError(f"`{match[0][:40]}`: {advice}, or quote it as text.", match.start())
-        if kind == "stray":
-            raise QueryError(f"this {match[0]} has no partner. Add one, or remove it.", match.start())
-        yield _Token("operator" if match[0] in _OPERATORS else kind, " ".join(match[kind].split()), match.start())
 
 
 class _Parser:
-    def __init__(self, tokens: list[_Token]) -> None:
+    def __init__(self, tokens: list[Token], lines: Mapping[int, Node] | None) -> None:
         self._tokens = tokens[::-1]
-        self.warnings: list[str] = []
+        self._lines = lines
+        self._borrowed = 0
 
     @property
-    def next(self) -> _Token:
+    def next(self) -> Token:
         return self._tokens[-1]
 
-    def _take(self, kind: str) -> _Token | None:
+    def _take(self, kind: str) -> Token | None:
         return self._tokens.pop() if self.next.kind == kind else None
 
     def expression(self, nesting: int) -> Node:
@@ -100,8 +72,11 @@ class _Parser:
     def _steps(self, nesting: int) -> Iterator[tuple[str, int, Node]]:
         """Each further operator, with its position and its operand."""
         while self.next.kind not in ("end", "close"):
-            position = self.next.position
-            operator = token.text if (token := self._take("operator")) else "AND"
+            position, word = self.next.position, self.next.text.lower() if self.next.kind == "word" else ""
+            if word in ("or", "not"):  # after a tag, quote, bracket or line, it is surely meant as an operator
+                raise QueryError(f"operators are in capitals. Write {word.upper()}, or quote it as text.", position)
+            token = self._tokens.pop() if word == "and" else self._take("operator")
+            operator = token.text.upper() if token else "AND"
             if token and operator == "AND" and (self.next.kind, self.next.text) == ("operator", "NOT"):
                 operator = self._tokens.pop().text
             yield operator, position, self._operand(nesting)
@@ -114,40 +89,47 @@ class _Parser:
             if not self._take("close"):
                 raise QueryError("this bracket is never closed. Add a `)`.", bracket.position)
             return tree
-        if quoted := self._take("quoted"):
-            return Term(quoted.text, self._tag(), True, quoted.position)
+        if line := self._take("line"):
+            return self._line(line)
+        if token := self._take("quoted") or self._take("dates"):
+            return Term(token.text, self._tag(), token.kind == "quoted", token.position)
         words = list(iter(partial(self._take, "word"), None))
         if not words:
             raise QueryError(_missing_term(self.next), self.next.position)
-        if tag := self._tag():
-            return Term(" ".join(word.text for word in words), tag, len(words) > 1, words[0].position)
-        self._searchable(words)
-        return Term(" ".join(word.text for word in words), position=words[0].position)
+        tag = self._tag()
+        is_phrase = bool(tag) and len(words) > 1 and tag not in tags.AUTHOR_TAGS  # there, quotes make initials exact
+        text = " ".join(word.text for word in words)
+        return Term(text, tag, is_phrase, words[0].position, tuple(word.position for word in words))
+
+    def _line(self, token: Token) -> Node:
+        if self._lines is None:
+            raise QueryError(
+                f"#{token.text} names a line of a strategy. Give the lines with --strategy.", token.position
+            )
+        if not (tree := self._lines.get(int(token.text))):
+            raise QueryError(f"there is no earlier line #{token.text}. Correct the number.", token.position)
+        self._borrowed += sum(1 for _ in terms(tree))
+        if self._borrowed > MAX_BORROWED_TERMS:
+            raise QueryError(f"the lines named here pass {MAX_BORROWED_TERMS:,} terms. Name fewer.", token.position)
+        return moved(tree, token.position)
 
     def _tag(self) -> str | None:
         if not (token := self._take("tag")):
             return None
-        tag = LONG_FORMS.get(token.text.lower(), token.text.lower())
-        if tag not in TAGS:
-            supported = " ".join(f"[{name}]" for name in TAGS)
-            raise QueryError(f"[{token.text[:40]}] is not a supported tag. Use one of {supported}.", token.position)
-        return tag
-
-    def _searchable(self, words: list[_Token]) -> list[_Token]:
-        """As in PubMed, `quality of life` does not demand the `of`."""
-        kept = [word for word in words if not _is_idle(word.text)]
-        for text in dict.fromkeys(word.text for word in words if kept and _is_idle(word.text)):
-            is_operator = text.upper() in _OPERATORS
-            advice = f"write {text.upper()} for the operator" if is_operator else "quote a phrase to keep it"
-            self.warnings.append(f"`{text}` was not searched for: {advice}.")
-        return kept or words
+        if tag := tags.short_form(token.text):
+            return tag
+        if tags.short_form(token.text.partition(":")[0]):
+            advice = f"`:noexp` goes with {_listed(tags.TREE_TAGS)}, and `:~N` with {_listed(tags.PROXIMITY_TAGS)}"
+        else:
+            advice = f"Use one of {_listed(tags.TAGS)}"
+        raise QueryError(f"[{token.text[:40]}] is not a supported tag. {advice}.", token.position)
 
 
-def _is_idle(word: str) -> bool:
-    return bool(_SMALL_WORD.fullmatch(word)) or not (search_words(word) or "*" in word)
+def _listed(names: tuple[str, ...]) -> str:
+    return " ".join(f"[{name}]" for name in names)
 
 
-def _missing_term(found: _Token) -> str:
+def _missing_term(found: Token) -> str:
     if found.kind == "tag":
         return "a tag must follow a word or a quoted phrase. If the brackets are part of a name, quote the name."
     if found.text == "NOT":

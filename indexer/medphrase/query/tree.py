@@ -1,7 +1,7 @@
 """A query as the user wrote it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,16 @@ class Term:
     tag: str | None = None  # in its short form, with its option: `ti`, `mh:noexp`, `tiab:~2`
     is_quoted: bool = False
     position: int = field(default=0, compare=False)
+    word_positions: tuple[int, ...] = field(default=(), compare=False)  # of words written without quotes
+
+    @property
+    def kind(self) -> str:
+        """The tag without its option."""
+        return (self.tag or "").partition(":")[0]
+
+    @property
+    def option(self) -> str:
+        return (self.tag or "").partition(":")[2]
 
     @property
     def is_bare(self) -> bool:
@@ -51,3 +61,18 @@ def combine(operator: str, nodes: Sequence[Node]) -> Node:
 
 def depth(node: Node) -> int:
     return 1 + max(map(depth, node.operands)) if isinstance(node, Operation) else 0
+
+
+def terms(node: Node, only_wanted: bool = False) -> Iterator[Term]:
+    """Those under NOT are not wanted."""
+    if isinstance(node, Term):
+        yield node
+    else:
+        for operand in node.operands[:1] if only_wanted and node.operator == "NOT" else node.operands:
+            yield from terms(operand, only_wanted)
+
+
+def moved(node: Node, position: int) -> Node:
+    if isinstance(node, Term):
+        return replace(node, position=position, word_positions=())
+    return Operation(node.operator, tuple(moved(operand, position) for operand in node.operands))

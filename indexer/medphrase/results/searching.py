@@ -25,9 +25,26 @@ class Hit:
     retracted: bool
 
 
+@dataclass(frozen=True)
+class Line:
+    """Of a strategy."""
+
+    line: int
+    query: str
+    total: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class SearchResult:
     total: int
     translation: str
     hits: tuple[Hit, ...]
+    lines: tuple[Line, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ranking:
+    id: str  # of the query
+    hits: tuple[tuple[str, float], ...]  # PMIDs with their scores, best first
     warnings: tuple[str, ...] = ()

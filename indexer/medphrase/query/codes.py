@@ -1,0 +1,54 @@
+"""NLM's codes for subheadings and languages."""
+
+from medphrase_scoring.text.names import plain_name
+
+
+def _table(text: str) -> dict[str, str]:
+    rows = (row.split(None, 1) for row in text.split(","))
+    return {code: plain_name(name) for code, name in rows}
+
+
+SUBHEADINGS = _table("""
+ab abnormalities, ad administration and dosage, ae adverse effects, ag agonists, aa analogs and derivatives,
+an analysis, ah anatomy and histology, ai antagonists and inhibitors, bi biosynthesis, bl blood, bs blood supply,
+cf cerebrospinal fluid, cs chemical synthesis, ci chemically induced, ch chemistry, cl classification, co complications,
+cn congenital, ct contraindications, cy cytology, df deficiency, di diagnosis, dg diagnostic imaging, du diagnostic use,
+dh diet therapy, de drug effects, dt drug therapy, ec economics, ed education, em embryology, en enzymology,
+ep epidemiology, es ethics, eh ethnology, et etiology, ge genetics, gd growth and development, hi history,
+im immunology, in injuries, ir innervation, is instrumentation, ip isolation and purification,
+lj legislation and jurisprudence, ma manpower, me metabolism, mt methods, mi microbiology, mo mortality, nu nursing,
+og organization and administration, ps parasitology, py pathogenicity, pa pathology, pk pharmacokinetics,
+pd pharmacology, ph physiology, pp physiopathology, po poisoning, pc prevention and control, px psychology,
+re radiation effects, ra radiography, ri radionuclide imaging, rt radiotherapy, rh rehabilitation, sc secondary,
+se secretion, st standards, sn statistics and numerical data, sd supply and distribution, su surgery,
+tu therapeutic use, th therapy, to toxicity, tm transmission, tr transplantation, td trends, us ultrasonography,
+ul ultrastructure, ur urine, ut utilization, ve veterinary, vi virology
+""")
+_NARROWER = _table("""
+ae po to, ah bs cy em ir pa, an bl cf ip ur, ch ag aa ai cs, co sc, cy pa ul, dg ra ri us, di dg, em ab, ep eh mo,
+et ci co cn em ge im mi ps tm, me bi bl cf df en pk ur, mi vi, og ec lj ma st sd td ut, pd ad ae ag ai ct du pk,
+ph ge gd im me pp se, sn ep sd ut, su tr, th dh dt nu pc rt rh su, tu ad ae ct po
+""")
+_CODES = {name: code for code, name in SUBHEADINGS.items()}
+
+_LANGUAGES = _table("""
+afr afrikaans, alb albanian, amh amharic, ara arabic, arm armenian, aze azerbaijani, ben bengali, bos bosnian,
+bul bulgarian, cat catalan, chi chinese, hrv croatian, cze czech, dan danish, dut dutch, eng english, epo esperanto,
+est estonian, fin finnish, fre french, geo georgian, ger german, gre greek modern, heb hebrew, hin hindi, hun hungarian,
+ice icelandic, ind indonesian, ita italian, jpn japanese, kin kinyarwanda, kor korean, lat latin, lav latvian,
+lit lithuanian, mac macedonian, may malay, mal malayalam, mao maori, mul multiple languages, nor norwegian, per persian,
+pol polish, por portuguese, pus pushto, rum romanian, rus russian, san sanskrit, gla scottish gaelic, srp serbian,
+slo slovak, slv slovenian, spa spanish, swe swedish, tha thai, tur turkish, ukr ukrainian, und undetermined, urd urdu,
+vie vietnamese, wel welsh
+""")
+LANGUAGES = {name: code for code, name in _LANGUAGES.items()} | {"greek": "gre"}
+
+
+def subheading(name: str) -> str | None:
+    """From its plain name, or its two letters."""
+    return name if name in _CODES else SUBHEADINGS.get(name)
+
+
+def with_narrower(name: str) -> list[str]:
+    codes = _NARROWER.get(_CODES.get(name, ""), "").split()
+    return [name, *(each for code in codes for each in with_narrower(SUBHEADINGS[code]))]
