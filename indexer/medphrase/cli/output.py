@@ -1,15 +1,20 @@
 """Printing. Text from files and servers can't steer the terminal."""
 
-import csv
+import codecs
 import io
+import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from typing import Any, TypeVar
+from itertools import chain
+from typing import IO, Any, TypeVar
 
 import click
 import msgspec
+
+from medphrase.exports import tables
 
 Result = TypeVar("Result")
 
@@ -42,19 +47,28 @@ def show_each(rows: Iterable[Result], layout: Callable[[Iterable[Result]], Itera
 
 
 def show_csv(rows: Iterable[Any], kind: type) -> None:
-    """UTF-8, whatever the terminal's encoding."""
     names = [field.name for field in fields(kind)]
-    stream = io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="")
+    lines = chain([names], ([getattr(row, name) for name in names] for row in rows))
+    write_text(map(tables.row, lines), sys.stdout.buffer, is_csv=True)
+
+
+def write_text(pieces: Iterable[str], stream: IO[bytes], is_csv: bool) -> None:
+    """UTF-8, whatever the terminal's encoding."""
+    if is_csv and _is_empty_file(stream):
+        stream.write(codecs.BOM_UTF8)  # Excel needs it to read UTF-8. A program at the end of a pipe would trip on it
+    if stream.isatty():
+        pieces = (_CONTROLS.sub("\ufffd", piece.replace("\r\n", "\n")) for piece in pieces)
+    for piece in pieces:
+        stream.write(piece.encode())
+    stream.flush()
+
+
+def _is_empty_file(stream: IO[bytes]) -> bool:
     try:
-        writer = csv.writer(stream)
-        writer.writerow(names)
-        writer.writerows([_not_a_formula(getattr(row, name)) for name in names] for row in rows)
-    finally:
-        stream.detach()
-
-
-def _not_a_formula(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+        status = os.fstat(stream.fileno())
+    except io.UnsupportedOperation:
+        return False
+    return stat.S_ISREG(status.st_mode) and not status.st_size
 
 
 def warn(message: str) -> None:

@@ -12,6 +12,7 @@ from medphrase.results.building import FileStatus, Scoring
 
 PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
 RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
+LOTS = 2**52  # a citation's `lot` is spread evenly below this, which JSON's numbers hold exactly
 OPENING_LENGTH = 3  # so few letters begin too many phrases for a pattern to be quick
 
 Role = Literal["citations", "phrases", "concepts"]
@@ -79,18 +80,18 @@ class Phrase(Struct, frozen=True):
 
 
 class SuggestedPhrase(Phrase, frozen=True, omit_defaults=True):
-    """With the fields by which `suggest` finds it. Texts are search words, joined by spaces."""
+    """With the fields by which `suggest` finds a well-formed phrase. Texts are search words, joined by spaces."""
 
-    tails: tuple[str, ...] = ()  # of a well-formed phrase: its text from each word on
+    tails: tuple[str, ...] = ()  # its text from each word on
     openings: tuple[str, ...] = ()  # their first characters, up to `OPENING_LENGTH`
     citations_order: int | None = None
     long_form: str | None = None  # its text, if authors define an abbreviation for it
     defined_order: int | None = None  # sorts by how often they do
 
 
-def count_order(count: int, identity: int) -> int:
-    """Sorts by count, and breaks ties alike on every engine. It fits 53 bits for counts of up to 134 million."""
-    return count << 26 | identity >> 38
+def count_order(count: int, words: int, identity: int) -> int:
+    """Sorts by count, then by brevity, and alike on every engine. It fits 53 bits for counts of up to 134 million."""
+    return count << 26 | max(8 - words, 0) << 23 | identity >> 41
 
 
 def quality_order(quality: float, identity: int = 0) -> int:
@@ -143,7 +144,7 @@ class Engine(Protocol):
     def find(
         self, role: Role, clause: Clause, kind: type[Document], limit: int, by: str | None = None
     ) -> list[Document]:
-        """Documents of a side index, with the highest values of a number field first."""
+        """Documents, with the highest values of a number field first."""
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]: ...
 

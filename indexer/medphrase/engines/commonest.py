@@ -5,10 +5,12 @@ Each shard or segment reports only its commonest values, down to some depth, and
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from medphrase.engines.base import Counted
 
-DEPTHS = (2_000, 100_000)
+DEPTHS = (500, 100_000)
+_SPARE = 4  # values asked for, for each one wanted
 
 
 @dataclass(frozen=True)
@@ -28,27 +30,38 @@ Aggregate = Callable[[Mapping[str, Ask]], tuple[int, dict[str, Answer]]]
 """The total of hits, and an answer for each field."""
 
 
+def answer_in(result: Mapping[str, Any]) -> Answer:
+    """From a terms aggregation, which has one shape on both engines."""
+    counted = [(str(bucket["key"]), bucket["doc_count"]) for bucket in result["buckets"]]
+    return Answer(counted, result["doc_count_error_upper_bound"])
+
+
 def in_order(counted: Counted) -> Counted:
     return sorted(counted, key=lambda row: (-row[1], row[0]))
 
 
-def count_exactly(aggregate: Aggregate, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
-    asks = {field: Ask(2 * limit + 1, DEPTHS[0] + 2 * limit) for field, limit in limits.items()}
+def count_exactly(
+    aggregate: Aggregate, limits: Mapping[str, int], few_hits: bool = False
+) -> tuple[int, dict[str, Counted]]:
+    """Among few hits, going to the full depth at once costs less than a second pass."""
+    depth = DEPTHS[few_hits]
+    asks = {field: Ask(_SPARE * limit + 1, depth + _SPARE * limit) for field, limit in limits.items() if limit}
     total, answers = aggregate(asks)
-    deeper = {
-        field: Ask(asks[field].size, DEPTHS[1]) for field in asks if _may_miss_a_value(answers[field], limits[field])
-    }
-    answers |= aggregate(deeper)[1] if deeper else {}
-    recounts = {
-        field: Ask(len(answer.counted), len(answer.counted) + 1, only=[value for value, _ in answer.counted])
-        for field, answer in answers.items()
-        if answer.doubt and limits[field]
-    }
+    unsure = [field for field in asks if depth < DEPTHS[1] and _may_miss_a_value(answers[field], limits[field])]
+    answers |= aggregate({field: Ask(asks[field].size, DEPTHS[1]) for field in unsure})[1] if unsure else {}
+    recounts = {field: _recount(answer, limits[field]) for field, answer in answers.items() if answer.doubt}
     answers |= aggregate(recounts)[1] if recounts else {}
-    return total, {field: in_order(answer.counted)[: limits[field]] for field, answer in answers.items()}
+    return total, {field: in_order(answers[field].counted)[:limit] if limit else [] for field, limit in limits.items()}
+
+
+def _recount(answer: Answer, limit: int) -> Ask:
+    """Of the values that could have a place among the first `limit`."""
+    least = answer.counted[:limit][-1][1] - answer.doubt
+    values = [value for value, count in answer.counted if count >= least]
+    return Ask(len(values), len(values) + 1, only=values)
 
 
 def _may_miss_a_value(answer: Answer, limit: int) -> bool:
     """Whether a value that was left out could have a place among the first `limit`."""
     counts = [count for _, count in answer.counted]
-    return bool(limit and answer.doubt) and counts[-1] + answer.doubt >= counts[:limit][-1]
+    return bool(answer.doubt) and counts[-1] + answer.doubt >= counts[:limit][-1]

@@ -4,7 +4,6 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -25,9 +24,8 @@ from medphrase.engines.base import (
     Role,
 )
 from medphrase.engines.clauses import AllOf, Clause
-from medphrase.engines.commonest import count_exactly
 from medphrase.engines.embedded_queries import matching, ranked
-from medphrase.engines.embedded_results import aggregate, best, count, newest, stored
+from medphrase.engines.embedded_results import best, commonest, count, newest, stored
 from medphrase.errors import LibraryError
 from medphrase.files import new_name, replace_atomically
 from medphrase.records import IndexedCitation
@@ -91,7 +89,7 @@ class EmbeddedEngine:
 
     def count_values(self, clause: Clause, limits: Mapping[str, int]) -> tuple[int, dict[str, Counted]]:
         with self._searching("citations") as (schema, searcher):
-            return count_exactly(partial(aggregate, searcher, matching(schema, clause)), limits)
+            return commonest(searcher, schema, matching(schema, clause), limits)
 
     def phrases(self, field: Literal["text", "key"], values: Sequence[str]) -> list[Phrase]:
         return self._having("phrases", field, values, Phrase)

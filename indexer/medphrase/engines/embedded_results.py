@@ -1,18 +1,22 @@
 """Hits and counts from tantivy, in a server's order. Its own order of ties differs from build to build."""
 
 from collections.abc import Mapping
+from time import perf_counter
 from typing import TypeVar
 
 import msgspec
-from tantivy import DocAddress, Query, Searcher
+from tantivy import DocAddress, Occur, Query, Schema, Searcher
 
-from medphrase.engines.commonest import Answer, Ask, in_order
+from medphrase.engines.base import Counted
+from medphrase.engines.commonest import Answer, Ask, answer_in, count_exactly
 from medphrase.engines.embedded_schema import own_name
 
 Stored = TypeVar("Stored")
 Hits = tuple[int, list[tuple[float, DocAddress]]]  # the total, and the first so many with their scores
 
 _MAX_TIES = 20_000  # past this, ties keep tantivy's order
+_FEW_HITS = 4000
+_WALK_SECONDS = 0.03
 
 
 def count(searcher: Searcher, query: Query) -> int:
@@ -37,15 +41,30 @@ def best(searcher: Searcher, query: Query, wanted: int) -> Hits:
     return result.count, [hit for hit, _ in ordered]  # type: ignore[attr-defined]
 
 
-def aggregate(searcher: Searcher, query: Query, asks: Mapping[str, Ask]) -> tuple[int, dict[str, Answer]]:
-    return count(searcher, query), {field: _answer(searcher, query, field, ask) for field, ask in asks.items()}
+def commonest(
+    searcher: Searcher, schema: Schema, query: Query, limits: Mapping[str, int]
+) -> tuple[int, dict[str, Counted]]:
+    started = perf_counter()
+    total = count(searcher, query)
+    seconds = perf_counter() - started
+
+    def searched(field: str, values: list[str]) -> Answer:
+        terms = (Query.term_query(schema, own_name(field), value, index_option="basic") for value in values)
+        both = (Query.boolean_query([(Occur.Must, query), (Occur.Must, term)]) for term in terms)
+        return Answer([(value, count(searcher, each)) for value, each in zip(values, both, strict=True)], 0)
+
+    def aggregate(asks: Mapping[str, Ask]) -> tuple[int, dict[str, Answer]]:
+        # To count given values, an aggregation walks the field's whole dictionary. A search for each gives the same
+        # numbers sooner, unless the query is a slow one.
+        quick = {field: ask.only for field, ask in asks.items() if ask.only and seconds * len(ask.only) < _WALK_SECONDS}
+        requests = {field: {"terms": _terms(field, ask)} for field, ask in asks.items() if field not in quick}
+        results = searcher.aggregate(query, requests) if requests else {}
+        answers = {field: answer_in(result) for field, result in results.items()}
+        return total, answers | {field: searched(field, values) for field, values in quick.items()}
+
+    return count_exactly(aggregate, limits, few_hits=total <= _FEW_HITS)
 
 
-def _answer(searcher: Searcher, query: Query, field: str, ask: Ask) -> Answer:
-    size = max(ask.size, min(ask.depth, _MAX_TIES))
-    terms = {"field": own_name(field), "size": size, "segment_size": max(ask.depth, size)}
-    terms |= {"include": ask.only} if ask.only else {}
-    result = searcher.aggregate(query, {"found": {"terms": terms}})["found"]
-    counted = in_order([(bucket["key"], bucket["doc_count"]) for bucket in result["buckets"]])
-    is_cut_in_a_tie = len(counted) == size and counted[-1][1] == counted[ask.size - 1][1]
-    return Answer(counted[: ask.size], max(result["doc_count_error_upper_bound"], is_cut_in_a_tie))
+def _terms(field: str, ask: Ask) -> dict[str, object]:
+    terms = {"field": own_name(field), "size": ask.size, "segment_size": max(ask.depth, ask.size)}
+    return terms | {"include": ask.only} if ask.only else terms

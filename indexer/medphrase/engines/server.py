@@ -10,7 +10,7 @@ import msgspec
 from medphrase.engines.base import Concept, Counted, Document, Encoder, Entry, Page, Phrase, Publication, Role
 from medphrase.engines.clauses import Clause
 from medphrase.engines.client import Client, Refused, describe
-from medphrase.engines.commonest import Answer, Ask, count_exactly
+from medphrase.engines.commonest import Answer, Ask, answer_in, count_exactly
 from medphrase.engines.server_indexes import Indexes
 from medphrase.engines.server_queries import matching, ranked
 from medphrase.errors import ServerError
@@ -108,7 +108,7 @@ class ServerEngine:
         aggregations = {field: {"terms": _terms(field, ask)} for field, ask in asks.items()}
         body = {"query": matching(clause), "size": 0, "track_total_hits": True, "aggs": aggregations}
         reply = self._search("citations", body)
-        return reply["hits"]["total"]["value"], {field: _answer(reply["aggregations"][field]) for field in asks}
+        return reply["hits"]["total"]["value"], {field: answer_in(reply["aggregations"][field]) for field in asks}
 
     def _search(self, role: Role, body: dict[str, Any]) -> Any:
         try:
@@ -126,8 +126,3 @@ class ServerEngine:
 
 def _terms(field: str, ask: Ask) -> dict[str, Any]:
     return {"field": field, "size": ask.size, "shard_size": ask.depth} | ({"include": ask.only} if ask.only else {})
-
-
-def _answer(result: dict[str, Any]) -> Answer:
-    counted = [(str(bucket["key"]), bucket["doc_count"]) for bucket in result["buckets"]]
-    return Answer(counted, result["doc_count_error_upper_bound"])

@@ -34,13 +34,15 @@ def phrase_documents(rows: pa.Table, counts: Counts, scores: Scores) -> dict[int
 def _document(
     text: str, key: str, identity: int, quality: float, defined: int, occurrences: int, citations: int, *features: int
 ) -> bytes:
-    found_by: dict[str, Any] = {}
-    if quality >= WELL_FORMED:
-        words = search_words(text)
-        tails = [" ".join(words[start:]) for start in range(len(words))]
-        openings = dict.fromkeys(tail[: end + 1] for tail in tails for end in range(OPENING_LENGTH))
-        found_by |= {"tails": tails, "openings": list(openings), "citations_order": count_order(citations, identity)}
-    if defined:
-        found_by |= {"long_form": " ".join(search_words(text)), "defined_order": count_order(defined, identity)}
-    order, numbers = quality_order(quality, identity), (text.count(" ") + 1, occurrences, citations, *features)
-    return msgspec.json.encode(SuggestedPhrase(normalise(text), text, key, quality, order, *numbers, **found_by))
+    words = text.count(" ") + 1
+    orders = count_order(citations, words, identity), count_order(defined, words, identity) if defined else None
+    found_by = _found_by(search_words(text), *orders) if quality >= WELL_FORMED else {}
+    numbers: tuple[Any, ...] = quality, quality_order(quality, identity), words, occurrences, citations, *features
+    return msgspec.json.encode(SuggestedPhrase(normalise(text), text, key, *numbers, **found_by))
+
+
+def _found_by(words: list[str], citations_order: int, defined_order: int | None) -> dict[str, Any]:
+    tails = [" ".join(words[start:]) for start in range(len(words))]
+    openings = dict.fromkeys(tail[: end + 1] for tail in tails for end in range(OPENING_LENGTH))
+    fields = {"tails": tails, "openings": list(openings), "citations_order": citations_order}
+    return fields | {"long_form": " ".join(words), "defined_order": defined_order} if defined_order else fields

@@ -1,14 +1,62 @@
 """The part of a library that counts, completes and exports."""
 
-from typing import Unpack
+from collections.abc import Iterable, Sequence
+from typing import Any, Unpack
 
-from medphrase.query import facets
+from medphrase.engines.clauses import Everything
+from medphrase.engines.server_queries import matching, ranked
+from medphrase.query import export, facets, suggestions
+from medphrase.query.hiding import Hidden, hidden_phrases
+from medphrase.query.labels import labels_from_hits, listed_groups
 from medphrase.query.searching import Scope, Searching
-from medphrase.results.browsing import Facets
+from medphrase.results.browsing import Completion, Export, Facets
 
 
 class Browsing(Searching):
-    def facets(self, query: str = "", *, limit: int = 20, **scope: Unpack[Scope]) -> Facets:
-        """The commonest keyphrases, headings and journals among the hits, and all of their years."""
+    def facets(
+        self,
+        query: str = "",
+        *,
+        limit: int = 20,
+        order: str = "distinctive",
+        hide: Hidden = None,
+        **scope: Unpack[Scope],
+    ) -> Facets:
+        """The hits' keyphrases, headings, years, journals, publication types and authors, with exact counts.
+
+        Phrases come in `order`: "distinctive" or "count". `hide` is phrases to leave out, or the `Path` of a file of
+        them. Without it, MEDPHRASE_HIDE names that file, or else it is the library's hidden-phrases.txt.
+        """
+        plan, hidden = self._plan(query, **scope), hidden_phrases(hide, self._folder.path)
+        return facets.facets(self._engine, self._publication(), plan, limit, order, hidden)
+
+    def suggest(self, prefix: str, *, limit: int = 20) -> list[Completion]:
+        """Phrases that complete what was typed: at any word, through an abbreviation, or despite one slip."""
+        return suggestions.suggest(self._engine, self._publication(), prefix, limit)
+
+    def export(
+        self,
+        query: str = "",
+        *,
+        format: str = "jsonl",
+        fields: str | Sequence[str] | None = None,
+        **scope: Unpack[Scope],
+    ) -> Export:
+        """Every hit, newest first, as "pmids", "csv", "ris", "nbib" or "jsonl". The result yields the text."""
+        return export.export(self._engine, self._plan(query, **scope), format, fields)
+
+    def query_clause(self, query: str = "", **scope: Unpack[Scope]) -> dict[str, Any]:
+        """Query DSL that finds and scores the hits as `search` does, for your own request to the server."""
         plan = self._plan(query, **scope)
-        return facets.facets(self._engine, self._publication(), plan, limit)
+        return ranked(plan.clause, plan.rank_by) if plan.rank_by else matching(plan.clause)
+
+    def facet_aggregation(self, facet: str = "phrases", *, limit: int = 20) -> dict[str, Any]:
+        """One aggregation, to name in your own request. The keys of the phrases' buckets need `labels`."""
+        return facets.aggregation(facet, limit)
+
+    def labels(self, keys: str | Iterable[str]) -> dict[str, str]:
+        """The text to show for each keyphrase key, in the order given. An unknown key stands for itself."""
+        wanted, held = [keys] if isinstance(keys, str) else list(keys), self._publication()
+        labels = {key: group.label for key, group in listed_groups(self._engine, held, wanted).items()}
+        labels |= labels_from_hits(self._engine, held, Everything(), [key for key in wanted if key not in labels])
+        return {key: labels.get(key, key) for key in wanted}

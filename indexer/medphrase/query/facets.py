@@ -1,48 +1,76 @@
 """What a result set is about, with exact counts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from medphrase.engines.base import Engine, Publication
-from medphrase.engines.clauses import AllOf, Clause, Values
 from medphrase.errors import UsageError
+from medphrase.query.counting import Tally, tally
+from medphrase.query.distinctive import most_distinctive
 from medphrase.query.keys import keys_of
-from medphrase.query.phrases import label_of, variants_by_key
+from medphrase.query.labels import KEYS, labels_from_hits, listed_groups
 from medphrase.query.plan import Plan
 from medphrase.results.browsing import FacetRow, Facets, PhraseRow
 
 MAX_ROWS = 5000
-_KEYS = "keyphrases.keys"
+ORDERS = ("count", "distinctive")
+FIELDS = {
+    "phrases": KEYS,
+    "mesh": "mesh.name",
+    "years": "year",
+    "journals": "journal",
+    "publication_types": "publication_types",
+    "authors": "authors",
+}
 _ALL_YEARS = 500
-_HITS_FOR_LABELS = 200
+_SHARD_SIZE = 2000  # well past a server's default, with which counts over several shards fall short
+_MIN_POOL = 60  # of the commonest phrases, from which the distinctive ones are chosen
+_SAMPLED = "With so many hits, a sample of them chose the rows. Every count is exact."
 
 
-def facets(engine: Engine, publication: Publication, plan: Plan, limit: int) -> Facets:
-    if not 0 <= limit <= MAX_ROWS:
-        raise UsageError(f"A facet may have from 0 to {MAX_ROWS:,} rows. Change the limit.")
-    limits = {_KEYS: limit, "mesh.name": limit, "journal": limit, "year": _ALL_YEARS}
-    total, counted = engine.count_values(plan.clause, limits)
-    rows = {field: tuple(FacetRow(*row) for row in counted[field] if row[0]) for field in limits}
-    labels = _labels(engine, publication, plan.clause, [row.text for row in rows[_KEYS]])
+def facets(
+    engine: Engine, publication: Publication, plan: Plan, limit: int, order: str, hidden: Sequence[str]
+) -> Facets:
+    _check_limit(limit)
+    if order not in ORDERS:
+        raise UsageError(f"Phrases are ordered by 'count' or as 'distinctive', not by {order!r}.")
+    query_key, *hidden_keys = keys_of(engine, publication, [" ".join(plan.rank_by), *hidden])
+    pool = limit if order == "count" else limit and max(_MIN_POOL, 2 * limit)
+    limits = dict.fromkeys(FIELDS.values(), limit) | {KEYS: pool and pool + len(hidden_keys), "year": _ALL_YEARS}
+    found = tally(engine, plan.clause, limits, publication.citations)
+
+    unwanted = set(hidden_keys)
+    counted = [row for row in found.values[KEYS] if row[0] not in unwanted][:pool]
+    groups = listed_groups(engine, publication, [key for key, _ in counted])
+    if order == "distinctive":
+        sizes = found.total, publication.citations
+        counted = most_distinctive(counted, groups, *sizes, list(plan.rank_by), query_key)[:limit]
+    labels = {key: group.label for key, group in groups.items()}
+    labels |= labels_from_hits(engine, publication, plan.clause, [key for key, _ in counted if key not in groups])
     return Facets(
-        total=total,
+        total=found.total,
         translation=plan.translation,
-        phrases=tuple(PhraseRow(labels.get(row.text, row.text), row.text, row.count) for row in rows[_KEYS]),
-        mesh=rows["mesh.name"],
-        years=tuple(sorted(rows["year"], key=lambda row: -int(row.text))),
-        journals=rows["journal"],
-        warnings=plan.warnings,
+        phrases=tuple(PhraseRow(labels.get(key, key), key, count) for key, count in counted),
+        mesh=_rows(found, "mesh"),
+        years=tuple(sorted(_rows(found, "years"), key=lambda row: -int(row.text))),
+        journals=_rows(found, "journals"),
+        publication_types=_rows(found, "publication_types"),
+        authors=_rows(found, "authors"),
+        warnings=plan.warnings + (_SAMPLED,) * found.is_sampled,
     )
 
 
-def _labels(engine: Engine, publication: Publication, clause: Clause, keys: Sequence[str]) -> dict[str, str]:
-    """From the side index; for a phrase that is too rare to be there, from a hit."""
-    labels = {key: label_of(variants, publication) for key, variants in variants_by_key(engine, keys).items()}
-    while missing := set(keys) - set(labels):
-        having = AllOf((clause, Values(_KEYS, tuple(sorted(missing)))))
-        hits = engine.search(having, {}, 0, min(len(missing), _HITS_FOR_LABELS)).hits
-        texts = [text for _, hit in hits for each in hit.keyphrases for text in (each.text, each.long_form) if text]
-        found = zip(keys_of(engine, publication, texts), texts, strict=True)
-        if not (more := {key: text for key, text in reversed(list(found)) if key in missing}):
-            break  # the index changed just now
-        labels |= more
-    return labels
+def aggregation(facet: str, limit: int) -> dict[str, Any]:
+    _check_limit(limit, least=1)
+    if facet not in FIELDS:
+        raise UsageError(f"There is no facet {facet!r}. Choose one of {', '.join(FIELDS)}.")
+    return {"terms": {"field": FIELDS[facet], "size": limit, "shard_size": _SHARD_SIZE + 2 * limit}}
+
+
+def _rows(found: Tally, facet: str) -> tuple[FacetRow, ...]:
+    return tuple(FacetRow(text, count) for text, count in found.values[FIELDS[facet]] if text)
+
+
+def _check_limit(limit: int, least: int = 0) -> None:
+    if not least <= limit <= MAX_ROWS:
+        raise UsageError(f"A facet may have from {least} to {MAX_ROWS:,} rows. Change the limit.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from math import ceil, isnan
 
 from medphrase.engines.base import Engine, Phrase, Publication, quality_order
@@ -42,10 +43,15 @@ def label_of(variants: Sequence[Phrase], publication: Publication) -> str:
         return variants[0].written
     wordings: dict[str, list[Phrase]] = {}
     for each in variants:
-        wordings.setdefault(forms(each.text)[1], []).append(each)
+        wordings.setdefault(_wording(each.text), []).append(each)
     usual = max(wordings.values(), key=lambda spellings: sum(each.citations * each.quality for each in spellings))
     enough = _COMMON_ENOUGH * max(each.citations for each in usual)
     return next(each.written for each in usual if each.citations >= enough)
+
+
+@lru_cache(maxsize=1 << 15)
+def _wording(text: str) -> str:
+    return forms(text)[1]
 
 
 def best_first(engine: Engine, min_quality: float, limit: int | None) -> Iterator[ListedPhrase]:

@@ -1,5 +1,6 @@
-"""Facets and suggestions."""
+"""Facets, completions and exports."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 
@@ -24,4 +25,25 @@ class Facets:
     mesh: tuple[FacetRow, ...]
     years: tuple[FacetRow, ...]
     journals: tuple[FacetRow, ...]
+    publication_types: tuple[FacetRow, ...]
+    authors: tuple[FacetRow, ...]
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    count: int  # of citations whose text has it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    """Iterate over it, once, for the text: any header, then a piece for each hit."""
+
+    total: int
+    translation: str
+    pieces: Iterator[str]
+    warnings: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[str]:
+        return self.pieces

@@ -1,0 +1,1 @@
+"""Writing citations in the formats that other programs read."""

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+import medphrase
+
+
+def suggested(library, prefix, **options):
+    return [row.text for row in library.suggest(prefix, **options)]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "text"),
+    [
+        ("cochlear im", "cochlear implants"),
+        ("IMPL", "cochlear implants"),
+        ("w", "Waardenburg syndrome"),
+        ("resonance im", "magnetic resonance imaging"),
+        ("tnf alp", "TNF-α"),
+        ("guillain–barre s", "Guillain-Barré syndrome"),
+        ("MRI", "magnetic resonance imaging"),
+        ("mri", "magnetic resonance imaging"),
+        ("ECG", "electrocardiogram"),
+        ("wardenburg", "Waardenburg syndrome"),  # a missed letter
+        ("cochlaer imp", "cochlear implants"),  # two swapped
+        ("xochlear imp", "cochlear implants"),  # a wrong one
+        ("cochlear impp", "cochlear implants"),  # one too many
+    ],
+)
+def test_what_is_found(library, prefix, text):
+    assert text in suggested(library, prefix)
+
+
+@pytest.mark.parametrize("prefix", ["", " ", ".*", "([", "plants", "cohclaer", "xoc", "耳", "z" * 60, "é" * 200])
+def test_what_is_not(library, prefix):
+    assert suggested(library, prefix) == []
+
+
+def test_an_abbreviation_leads_with_what_authors_mean_by_it(library):
+    assert suggested(library, "ECG")[0] == "electrocardiogram"
+    assert "echocardiography" not in suggested(library, "ECG")  # though it has the letters
+
+
+def test_one_row_for_a_group_with_the_citations_of_its_label(library):
+    rows = [row for row in library.suggest("cochlear implant") if row.text.startswith("cochlear implant")]
+    assert [(row.text, row.count) for row in rows] == [("cochlear implants", 12)]
+    for row in library.suggest("s"):
+        assert library.phrase(row.text)[0].citations == row.count
+
+
+def test_fragments_are_left_out(library):
+    assert library.phrase("resonance imaging")[0].citations == 5
+    assert "resonance imaging" not in suggested(library, "reson")
+
+
+def test_slips_only_fill_the_list(library):
+    rows = suggested(library, "hearth")
+    assert rows.index("hearth") < rows.index("heart failure")  # which is far commoner
+    assert suggested(library, "hearth", limit=1) == ["hearth"]
+    assert suggested(library, "hearth", limit=0) == []
+
+
+def test_a_space_ends_a_word(library):
+    whole = [text for text in suggested(library, "heart") if "hearth" not in text.lower()]
+    assert suggested(library, "heart ", limit=len(whole)) == whole
+
+
+def test_engines_agree(folder, server, alias):
+    one, other = medphrase.open(folder), medphrase.open(server, index_name=alias)
+    for prefix in ("s", "de", "ecg", "hear", "paitents"):
+        for limit in (1, 2, 20):
+            assert one.suggest(prefix, limit=limit) == other.suggest(prefix, limit=limit) != []
+
+
+def test_the_command(folder, run):
+    assert json.loads(run("suggest", "waardenburg", "sy", "--limit", 1, "--library", folder, "--json").stdout) == [
+        {"text": "Waardenburg syndrome", "count": 7}
+    ]
+    assert run("suggest", "waardenburg sy", "--limit", 1, "--library", folder).stdout == "  7  Waardenburg syndrome\n"
+    assert run("suggest", "x" * 201, "--library", folder).exit_code == 2
