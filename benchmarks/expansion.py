@@ -9,6 +9,7 @@ queries. Libraries are kept in WORK_FOLDER, if one is given.
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,6 @@ import numpy as np
 from heading_topics import heading_collections
 from medphrase.engines.clauses import AnyOf, Words
 from medphrase.engines.stems import stems
-from medphrase.query.feedback import expanded
 from medphrase.query.searching import Prose
 from medphrase.query.telling_words import content_words
 from retrieval_sets import beir_citations, beir_topics, library_of
@@ -24,34 +24,26 @@ from retrieval_sets import beir_citations, beir_topics, library_of
 DEPTH = 1000
 
 
-def ranked(library, clause, words):
-    """As `search` ranks, without the cost of highlights."""
-    return [citation.pmid for _, citation in library._engine.search(clause, words, 0, DEPTH).hits]
+def searched(library, text, expand=False):
+    (ranking,) = library.rankings({"query": text}, any=True, expand=expand, limit=DEPTH)
+    return [pmid for pmid, _ in ranking.hits]
 
 
-def plain(library, plan):
-    return ranked(library, plan.clause, plan.rank_by)
-
-
-def rm3(library, plan, documents=10, terms=10, weight=0.5):
+def rm3(library, text, documents=10, terms=10, weight=0.5):
     """Lavrenko and Croft's relevance model, mixed with the query."""
-    model, spelling = Counter(), {}
+    plan, model, spelling = library._plan(Prose(text)), Counter(), {}
     for score, citation in library._engine.search(plan.clause, plan.rank_by, 0, documents).hits:
         words = [word for word in content_words(f"{citation.title} {citation.abstract}") if not word.isdigit()]
         for stem, word in zip(stems(words), words, strict=True):
             model[spelling.setdefault(stem, word)] += score / len(words)
     best = dict(model.most_common(terms))
-    mixed = Counter({word: weight / len(plan.rank_by) for word in plan.rank_by})
+    mixed = Counter({word: weight * count / sum(plan.rank_by.values()) for word, count in plan.rank_by.items()})
     mixed.update({word: (1 - weight) * share / sum(best.values()) for word, share in best.items()})
-    return ranked(library, AnyOf(tuple(Words(("text",), (word,)) for word in mixed)), mixed)
+    clause = AnyOf(tuple(Words(("text",), (word,)) for word in mixed))
+    return [citation.pmid for _, citation in library._engine.search(clause, mixed, 0, DEPTH).hits]
 
 
-def ours(library, plan):
-    plan = expanded(library._engine, library._publication(), plan)
-    return list(dict.fromkeys([*plan.leaders, *plain(library, plan)]))[:DEPTH]
-
-
-METHODS = {"plain": plain, "RM3": rm3, "expanded": ours}
+METHODS = {"plain": searched, "RM3": rm3, "expanded": partial(searched, expand=True)}
 
 
 def average_precision(ranking, relevant):
@@ -62,11 +54,7 @@ def average_precision(ranking, relevant):
 def precisions(folder, citations, topics):
     """A row for each topic, and a column for each method."""
     with library_of(folder, citations) as library:
-        for text, _ in topics[:5]:
-            shown = [hit.pmid for hit in library.search(text, any=True, expand=True, limit=50).hits]
-            assert shown == ours(library, library._plan(Prose(text)))[:50], "This is not how `search` ranks."
-        plans = [(library._plan(Prose(text)), relevant) for text, relevant in topics]
-        return [[average_precision(run(library, plan), good) for run in METHODS.values()] for plan, good in plans]
+        return [[average_precision(run(library, text), good) for run in METHODS.values()] for text, good in topics]
 
 
 def report(name, rows):

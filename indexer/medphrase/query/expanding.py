@@ -9,9 +9,8 @@ from medphrase.engines.clauses import Everything
 from medphrase.errors import LibraryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import search
-from medphrase.query.feedback import expanded
-from medphrase.query.leaders import leaders_first
-from medphrase.query.searching import Prose, Scope, Searching
+from medphrase.query.leaders import Leading
+from medphrase.query.searching import Scope
 from medphrase.query.similar import likeness
 from medphrase.query.tree import combine
 from medphrase.query.widening.counts import Counts
@@ -22,28 +21,7 @@ from medphrase.results.expanding import Expansion
 from medphrase.results.searching import SearchResult
 
 
-class Expanding(Searching):
-    def search(
-        self,
-        query: str = "",
-        *,
-        limit: int = 20,
-        offset: int = 0,
-        sort: str = "relevance",
-        expand: bool = False,
-        any: bool = False,
-        **scope: Unpack[Scope],
-    ) -> SearchResult:
-        """Hits, by "relevance" or "date".
-
-        `expand` ranks also by the words of the best hits. `any` takes the query as prose, and wants any of its words.
-        """
-        if not (expand and sort == "relevance" and limit > 0 and 0 <= offset <= search.WINDOW - limit):
-            return super().search(query, limit=limit, offset=offset, sort=sort, expand=expand, any=any, **scope)
-        plan = expanded(self._engine, self._publication(), self._plan(Prose(query) if any else query, **scope))
-        page = leaders_first(self._engine, plan, limit, offset)
-        return replace(super().search(query, limit=0, any=any, **scope), total=page.total, hits=page.hits)
-
+class Expanding(Leading):
     def expand(
         self,
         query: str = "",
@@ -66,7 +44,7 @@ class Expanding(Searching):
             for texts in (scope.get("phrases", ()), scope.get("without_phrases", ()))
         )
         tree = combine("NOT", [combine("AND", [plan.tree, *required]), *excluded])
-        counts = Counts(self._engine, self._publication(), cache(self._plan))
+        counts = Counts(self._engine, held := self._publication(), self._headings(held), cache(self._plan))
         source = plan.clause if scope.get("theme") else Everything()
         result = expansion(counts, tree, source, [] if seeds is None else read_seeds(seeds), _listed(accept), kinds)
         note = "The theme lends its phrases, but the counts and the expanded query are those of the whole query."

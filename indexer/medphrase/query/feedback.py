@@ -1,20 +1,18 @@
 """Ranking with the words of a query's best hits. docs/expansion.md has the method, and how its numbers were chosen."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from medphrase.engines.base import Engine, Publication
-from medphrase.engines.clauses import AnyOf, Words
+from medphrase.engines.clauses import AllOf, AnyOf, Clause, Words
 from medphrase.engines.stems import stems
 from medphrase.query.plan import Plan
 from medphrase.query.telling_words import Stems, Vector, weighted_sum
 
 _HITS = 20
-_NEW_WORDS = 40
-_MAX_WORDS = 64  # for which a plan leaves room, under a server's limit of clauses
+_NEW_WORDS = 40  # a plan leaves room for them, under a server's limit of clauses
 _STRENGTH = 28
 _COVERAGE, _ADJACENCY = 0.5, 0.3
 _LEADERS, _NEAR_THE_BEST = 5, 0.8
@@ -40,12 +38,18 @@ def expanded(engine: Engine, publication: Publication, plan: Plan) -> ExpandedPl
     new = known.heaviest(centre, _NEW_WORDS)
     spelling = {known.spelling[stem]: word for stem, word in zip(asked, plan.rank_by, strict=True)}
     rank_by = weighted_sum([plan.rank_by, {spelling.get(word, word): new[word] for word in new}], [1, strength])
-    rank_by = dict(Counter(rank_by).most_common(_MAX_WORDS))
-    clause = AnyOf((plan.clause, *(Words(("text",), (word,)) for word in new))) if plan.is_prose else plan.clause
+    clause = _or_any(plan.clause, list(new)) if plan.is_prose else plan.clause
 
     best = sorted(range(len(hits)), key=lambda rank: -scores[rank])[:_LEADERS]
     leaders = tuple(citations[rank].pmid for rank in best if scores[rank] >= _NEAR_THE_BEST * scores[best[0]])
     return ExpandedPlan(**vars(replace(plan, clause=clause, rank_by=rank_by)), leaders=leaders)
+
+
+def _or_any(prose: Clause, words: Sequence[str]) -> Clause:
+    """Phrase filters and themes follow the prose's own clause, and still hold."""
+    if isinstance(prose, AllOf):
+        return AllOf((_or_any(prose.clauses[0], words), *prose.clauses[1:]))
+    return AnyOf((prose, *(Words(("text",), (word,)) for word in words)))
 
 
 def _fit(asked: Sequence[str], text: Sequence[str], known: Stems) -> float:

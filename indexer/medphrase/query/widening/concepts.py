@@ -1,14 +1,15 @@
 """The concepts of a query, and the query with some of them changed."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from medphrase.query import tags
+from medphrase.query.translation import is_filter
 from medphrase.query.tree import Node, Operation, Term, combine
 from medphrase_scoring.text.folding import search_words
 
 Place = tuple[int, ...]  # which operand to take, from the root down
+Additions = dict[Place, list[Node]]
 EVERYTHING = Term("*")
 
 _NARROW_TAGS = ("ti", "ab", "ot")
@@ -32,14 +33,14 @@ class QueryConcept:
     @property
     def text_tag(self) -> str:
         """Someone who searches only titles gets terms for titles."""
-        first, *others = {field_of(term) for term in self.terms}
+        first, *others = {term.kind for term in self.terms}
         return first if first in _NARROW_TAGS and not others else "tw" if "tw" in (first, *others) else "tiab"
 
     @property
     def heading_tag(self) -> str | None:
         if self.text_tag in _NARROW_TAGS:
             return None
-        return "majr" if all(field_of(term) == "majr" for term in self.terms) else "mh"
+        return "majr" if all(term.kind == "majr" for term in self.terms) else "mh"
 
     @property
     def wordings(self) -> list[str]:
@@ -53,19 +54,14 @@ def in_natural_order(term: str) -> str:
     return term if re.search(", (?:and|or) ", term) else " ".join(reversed(term.split(", ")))
 
 
-def field_of(term: Term) -> str:
-    return (term.tag or "").partition(":")[0]
-
-
 def is_heading(term: Term) -> bool:
-    return field_of(term) in ("mh", "majr")
+    return term.kind in ("mh", "majr")
 
 
 def _is_subject(node: Node) -> bool:
-    if not isinstance(node, Term) or field_of(node) not in _SUBJECT_TAGS:
+    if not isinstance(node, Term) or node.kind not in _SUBJECT_TAGS:
         return False
-    is_filter = node.is_bare and node.text.lower() in (*tags.LINK_FILTERS, "hasabstract")
-    return not is_filter and not all(map(str.isdigit, search_words(node.text)))
+    return not is_filter(node) and not all(map(str.isdigit, search_words(node.text)))
 
 
 def _wanted(node: Operation) -> tuple[Node, ...]:
@@ -96,7 +92,7 @@ def concepts_of(node: Node, place: Place = ()) -> Iterator[QueryConcept]:
             yield from concepts_of(operand, (*place, at))
 
 
-def widened(node: Node, additions: Mapping[Place, list[Node]], place: Place = ()) -> Node:
+def widened(node: Node, additions: Additions, place: Place = ()) -> Node:
     """With further nodes ORed in at some places."""
     if isinstance(node, Term):
         return combine("OR", [node, *additions.get(place, ())])

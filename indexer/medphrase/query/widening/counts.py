@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from medphrase.engines.base import Engine, Publication
 from medphrase.engines.clauses import Clause, Everything
+from medphrase.query.headings import Headings
 from medphrase.query.plan import Plan
 from medphrase.query.tree import Node
-from medphrase.query.widening.concepts import EVERYTHING, QueryConcept, widened
+from medphrase.query.widening.concepts import EVERYTHING, Additions, QueryConcept, widened
 
+_COMMON = 10  # a term in a tenth of the library counts half
 _DOUBT = 5  # citations: what is rarer than this says little
 
 
@@ -16,6 +18,7 @@ _DOUBT = 5  # citations: what is rarer than this says little
 class Counts:
     engine: Engine
     publication: Publication
+    headings: Headings
     plan_of: Callable[[str], Plan]
 
     def clause(self, node: Node) -> Clause:
@@ -25,14 +28,21 @@ class Counts:
     def total(self, clause: Clause) -> int:
         return self.engine.search(clause, {}, 0, 0).total
 
-    def adds(self, tree: Node, concept: QueryConcept, clauses: Sequence[Clause]) -> list[int]:
+    def adds(
+        self, tree: Node, concept: QueryConcept, clauses: Sequence[Clause], accepted: Additions | None = None
+    ) -> list[int]:
         """A clause adds its hits among those that fail the query by this concept alone."""
-        possible = self.engine.count_each(self.clause(widened(tree, {concept.place: [EVERYTHING]})), clauses)
-        already = self.engine.count_each(self.clause(tree), clauses)
+        accepted = accepted or {}
+        possible = self.engine.count_each(self.clause(widened(tree, accepted | {concept.place: [EVERYTHING]})), clauses)
+        already = self.engine.count_each(self.clause(widened(tree, accepted)), clauses)
         return [more - fewer for more, fewer in zip(possible, already, strict=True)]
 
     def closeness(self, concept: QueryConcept, clauses: Sequence[Clause]) -> list[float]:
-        """The share of each clause's hits that have the concept. It is low for common terms, and for very rare ones."""
-        both = self.engine.count_each(self.clause(concept.node), clauses)
-        alone = self.engine.count_each(Everything(), clauses)
-        return [(part + 0.5) / (whole + _DOUBT) for part, whole in zip(both, alone, strict=True)]
+        """The share of each clause's hits that have the concept, beyond chance. Common and rare terms get little."""
+        own, size = self.clause(concept.node), max(self.publication.citations, 1)
+        chance = self.total(own) / size
+        pairs = zip(self.engine.count_each(own, clauses), self.engine.count_each(Everything(), clauses), strict=True)
+        return [
+            (max(both - chance * alone, 0) + 0.5) / (alone + _DOUBT) / (1 + _COMMON * alone / size)
+            for both, alone in pairs
+        ]

@@ -10,7 +10,14 @@ from medphrase.errors import QueryError, UsageError
 from medphrase.query.search import get
 from medphrase.query.tree import Node
 from medphrase.query.widening import from_hits
-from medphrase.query.widening.concepts import EVERYTHING, Place, QueryConcept, concepts_of, widened, with_concepts_apart
+from medphrase.query.widening.concepts import (
+    EVERYTHING,
+    Additions,
+    QueryConcept,
+    concepts_of,
+    widened,
+    with_concepts_apart,
+)
 from medphrase.query.widening.counts import Counts
 from medphrase.query.widening.from_seeds import cover, matched
 from medphrase.query.widening.from_vocabulary import listed_terms
@@ -44,7 +51,7 @@ def expansion(
     except QueryError as error:
         raise UsageError(f"With these suggestions, {error.reason} Or choose fewer, with --accept.") from None
 
-    found, held = {seed.pmid for seed in matched(counts, tree, seeds)}, {seed.pmid for seed in seeds}
+    found, held = matched(counts, tree, seeds), {seed.pmid for seed in seeds}
     notes = {
         "The query has no words or headings to widen.": not concepts,
         "The library has no vocabulary, so there are no synonyms or narrower headings. "
@@ -80,21 +87,21 @@ def _offers(
     }
     offers: Offers = {}
     # Each concept in turn must let the seeds through, given the terms for earlier ones, and if later ones did too.
-    so_far: dict[Place, list[Node]] = {concept.place: [EVERYTHING] for concept in concepts}
+    earlier: Additions = {}
+    open_ended: Additions = {concept.place: [EVERYTHING] for concept in concepts}
     for concept in concepts:
         others = {words for other in concepts if other != concept for words in reserved[other]} - reserved[concept]
-        taken = others | {offer.words for earlier in offers.values() for offer in earlier}
-        known = _counted(counts, tree, concept, _gathered(counts, concept, listed[concept], source, taken))
-        reachable = matched(counts, widened(tree, so_far), seeds)
-        passing = matched(counts, widened(tree, so_far | {concept.place: []}), seeds)
-        failing = [seed for seed in reachable if seed not in passing]
-        chosen = cover(counts, tree, concept, failing=failing, seeds=seeds, known=known, taken=taken) if failing else []
-        so_far[concept.place] = [offer.node(concept) for offer in chosen]
-        short = shortlist(without_redundant(distinct([*chosen, *known]), concept))
-        exact = counts.adds(tree, concept, [offer.clause(counts, concept) for offer in short])
-        offers[concept] = [replace(offer, adds=adds) for offer, adds in zip(short, exact, strict=True)]
-    found = matched(counts, widened(tree, so_far), seeds)
-    return offers, [seed.pmid for seed in seeds if seed not in found]
+        taken = others | {offer.words for its in offers.values() for offer in its}
+        known = _gathered(counts, concept, listed[concept], source, taken)
+        reachable = matched(counts, widened(tree, open_ended | earlier), seeds)
+        passing = matched(counts, widened(tree, open_ended | earlier | {concept.place: []}), seeds)
+        chosen = []
+        if failing := [seed for pmid, seed in reachable.items() if pmid not in passing]:
+            chosen = cover(counts, tree, earlier, concept, failing=failing, seeds=seeds, known=known, taken=taken)
+        earlier[concept.place] = [offer.node(concept) for offer in chosen]
+        offers[concept] = _best(counts, tree, concept, distinct([*chosen, *known]))
+    found = matched(counts, widened(tree, earlier), seeds)
+    return offers, [seed.pmid for seed in seeds if seed.pmid not in found]
 
 
 def _gathered(
@@ -107,11 +114,14 @@ def _gathered(
     return first + from_hits.related(counts, concept, hits, taken | {offer.words for offer in first})
 
 
-def _counted(counts: Counts, tree: Node, concept: QueryConcept, offers: list[Offer]) -> list[Offer]:
-    rough = counts.adds(tree, concept, [offer.rough_clause(concept) for offer in offers])
-    return [
-        replace(each, adds=adds) for each, adds in zip(offers, rough, strict=True) if adds or each.kind != "related"
-    ]
+def _best(counts: Counts, tree: Node, concept: QueryConcept, offers: list[Offer]) -> list[Offer]:
+    def counted(offers: list[Offer], clauses: list[Clause]) -> list[Offer]:
+        gains = counts.adds(tree, concept, clauses)
+        return [replace(offer, adds=adds) for offer, adds in zip(offers, gains, strict=True)]
+
+    rough = counted(offers, [offer.rough_clause(concept) for offer in offers])
+    short = shortlist(without_redundant([each for each in rough if each.adds or each.shown_kind != "related"], concept))
+    return counted(short, [offer.clause(counts, concept) for offer in short])
 
 
 def _accepted(offers: Offers, texts: Sequence[str], kinds: Sequence[str]) -> Offers:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from medphrase.engines.clauses import AllOf, Values
 from medphrase.query.telling_words import content_words, prose_of
 from medphrase.query.tree import Node
-from medphrase.query.widening.concepts import QueryConcept, in_natural_order
+from medphrase.query.widening.concepts import Additions, QueryConcept, in_natural_order, widened
 from medphrase.query.widening.counts import Counts
 from medphrase.query.widening.offers import MAX_OFFERS, Offer, distinct, spaced
 from medphrase.records import IndexedCitation
@@ -19,18 +19,20 @@ _STRINGS, _CANDIDATES = 2000, 300  # how many are looked up, and how many counte
 _LONGEST = 3
 _MIN_QUALITY = 0.7
 _BARE_WORD = 0.2  # the trust in a word that is neither a phrase nor a heading
+_UNVOUCHED = ("seed", "related")  # the other kinds are known to belong to their concept
 _SLACK = 0.1  # costs below this share of the query's hits are much alike
 
 
-def matched(counts: Counts, tree: Node, seeds: Sequence[IndexedCitation]) -> list[IndexedCitation]:
+def matched(counts: Counts, tree: Node, seeds: Sequence[IndexedCitation]) -> dict[str, IndexedCitation]:
     clause = AllOf((counts.clause(tree), Values("pmid", tuple(seed.pmid for seed in seeds))))
     pmids = {citation.pmid for _, citation in counts.engine.search(clause, {}, 0, len(seeds)).hits} if seeds else ()
-    return [seed for seed in seeds if seed.pmid in pmids]
+    return {seed.pmid: seed for seed in seeds if seed.pmid in pmids}
 
 
 def cover(
     counts: Counts,
     tree: Node,
+    accepted: Additions,
     concept: QueryConcept,
     *,
     failing: Sequence[IndexedCitation],
@@ -50,11 +52,11 @@ def cover(
     merit = {offer: trust[offer] * math.sqrt(len(having(offer, seeds))) for offer in finds}
     offers = sorted(finds, key=lambda offer: (offer not in known, -len(finds[offer]) * merit[offer]))[:_CANDIDATES]
     clauses = [offer.rough_clause(concept) for offer in offers]
-    slack = 1 + _SLACK * counts.total(counts.clause(tree))
+    slack = 1 + _SLACK * counts.total(counts.clause(widened(tree, accepted)))
     worth = {
-        offer: merit[offer] * (1 if offer.is_safe else math.sqrt(closeness)) / (adds + slack)
+        offer: merit[offer] * (1 if offer.kind not in _UNVOUCHED else math.sqrt(closeness)) / (adds + slack)
         for offer, adds, closeness in zip(
-            offers, counts.adds(tree, concept, clauses), counts.closeness(concept, clauses), strict=True
+            offers, counts.adds(tree, concept, clauses, accepted), counts.closeness(concept, clauses), strict=True
         )
     }
     return [replace(offer, finds=tuple(sorted(finds[offer], key=int))) for offer in _greedy(worth, finds)]

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from medphrase.engines.clauses import AnyOf, Clause, Values, Words
 from medphrase.query import tags
-from medphrase.query.syntax import QUOTES
+from medphrase.query.tokens import QUOTES
 from medphrase.query.tree import Node, Term, combine
-from medphrase.query.widening.concepts import QueryConcept, field_of
+from medphrase.query.widening.concepts import QueryConcept
 from medphrase.query.widening.counts import Counts
 from medphrase_scoring.text.folding import search_words
 
@@ -82,7 +82,7 @@ def without_redundant(offers: Sequence[Offer], concept: QueryConcept) -> list[Of
     own = [
         spaced(term.text).removesuffix(" " * term.text.endswith("*"))
         for term in concept.terms
-        if field_of(term) in covering and "~" not in (term.tag or "")
+        if term.kind in covering and not term.option
     ]
 
     def is_covered(offer: Offer) -> bool:

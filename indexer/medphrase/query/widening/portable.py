@@ -2,7 +2,7 @@
 
 from medphrase.engines.clauses import Without
 from medphrase.query.keys import keys_of
-from medphrase.query.tree import Node, Operation, Term, combine
+from medphrase.query.tree import Node, Operation, Term, combine, terms
 from medphrase.query.widening.counts import Counts
 from medphrase.query.widening.offers import Offer, distinct, quoted
 
@@ -10,7 +10,7 @@ _SAMPLE = 200
 
 
 def has_keyphrase(node: Node) -> bool:
-    return node.tag == "kp" if isinstance(node, Term) else any(map(has_keyphrase, node.operands))
+    return any(term.tag == "kp" for term in terms(node))
 
 
 def for_pubmed(counts: Counts, node: Node) -> Node:
@@ -27,13 +27,13 @@ def for_pubmed(counts: Counts, node: Node) -> Node:
 def _as_words(counts: Counts, term: Term) -> Node:
     """Gathers wordings until they find every citation that has the keyphrase."""
     (key,) = keys_of(counts.engine, counts.publication, [term.text])
-    terms: list[Node] = [quoted(term.text, "tiab")]
-    while lost := counts.engine.search(_lost(counts, term, terms), {}, 0, _SAMPLE).hits:
+    found: list[Node] = [quoted(term.text, "tiab")]
+    while lost := counts.engine.search(_lost(counts, term, found), {}, 0, _SAMPLE).hits:
         texts = (each.long_form or each.text for _, hit in lost for each in hit.keyphrases if each.key == key)
         wordings = [quoted(offer.text, "tiab") for offer in distinct(Offer(text, "variant") for text in texts)]
-        terms += [each for each in wordings if each not in terms] or [Term(hit.pmid, "pmid") for _, hit in lost]
-    return combine("OR", terms)
+        found += [each for each in wordings if each not in found] or [Term(hit.pmid, "pmid") for _, hit in lost]
+    return combine("OR", found)
 
 
-def _lost(counts: Counts, term: Term, terms: list[Node]) -> Without:
-    return Without(counts.clause(term), (counts.clause(combine("OR", terms)),))
+def _lost(counts: Counts, term: Term, found: list[Node]) -> Without:
+    return Without(counts.clause(term), (counts.clause(combine("OR", found)),))
