@@ -52,6 +52,8 @@ def _terms(field: str, words: Sequence[str]) -> list[str]:
 
 def _words(schema: Schema, field: str, words: Sequence[str]) -> Query:
     found = _terms(field, words)
+    if len(found) == 1 and found[0].find("*") == len(found[0]) - 1:  # far quicker to set up than a pattern
+        return Query.fuzzy_term_query(schema, own_name(field), found[0][:-1], distance=0, prefix=True)
     if any("*" in word for word in found):
         first, *others = (word.replace("*", ".*") for word in found)
         if others:

@@ -17,7 +17,7 @@ _DAY = r"[0-9]{4}(?:[/-][0-9]{1,2}(?![0-9])){0,2}"
 _TAG = r"\[(?P<tag>[^\[\]]*)\]"
 # PubMed also writes a range as two terms: `"2000"[dp] : "2010"[dp]`.
 _DATES = re.compile(
-    rf"""(?: "?(?P<first>{_DAY})"? (?:\s*\[(?P<first_tag>[^\[\]]*)\])? \s*[:\-‐-―−]\s* )??
+    rf"""(?: "?(?P<first>{_DAY})"? (?:\s*\[(?P<first_tag>[^\[\]]*)\])? \s*[:\-‐-―−]\s* )?
     "?(?P<last>{_DAY})"? (?=\s*{_TAG})""",
     re.VERBOSE,
 )

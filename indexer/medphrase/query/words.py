@@ -71,6 +71,6 @@ def _near(term: Term, words: tuple[str, ...]) -> Near:
             f"proximity allows up to {MAX_GAP} words between. Lower the number, or use AND.", term.position
         )
     if count > 5 or math.factorial(count) * math.comb(gap + count - 1, gap) > MAX_ARRANGEMENTS:
-        limits = "three words up to ~9, four up to ~2, and five at ~0"
+        limits = "three words up to ~10, four up to ~2, and five at ~0"
         raise QueryError(f"proximity takes {limits}. Use fewer words, or a lower number.", term.position)
     return Near(tags.TEXT_TAGS[term.kind][0], words, gap)
