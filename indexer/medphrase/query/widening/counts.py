@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from medphrase.engines.base import Engine, Publication
 from medphrase.engines.clauses import Clause, Everything
@@ -33,8 +34,10 @@ class Counts:
     ) -> list[int]:
         """A clause adds its hits among those that fail the query by this concept alone."""
         accepted = accepted or {}
-        possible = self.engine.count_each(self.clause(widened(tree, accepted | {concept.place: [EVERYTHING]})), clauses)
-        already = self.engine.count_each(self.clause(widened(tree, accepted)), clauses)
+        # Each count narrows the next, since a query with wildcards or a large branch of MeSH is slow to count within.
+        anywhere = self.engine.count_each(Everything(), clauses)
+        possible = self._count_some(widened(tree, accepted | {concept.place: [EVERYTHING]}), clauses, anywhere)
+        already = self._count_some(widened(tree, accepted), clauses, possible)
         return [more - fewer for more, fewer in zip(possible, already, strict=True)]
 
     def closeness(self, concept: QueryConcept, clauses: Sequence[Clause]) -> list[float]:
@@ -46,3 +49,7 @@ class Counts:
             (max(both - chance * alone, 0) + 0.5) / (alone + _DOUBT) / (1 + _COMMON * alone / size)
             for both, alone in pairs
         ]
+
+    def _count_some(self, within: Node, clauses: Sequence[Clause], at_most: Sequence[int]) -> list[int]:
+        counts = iter(self.engine.count_each(self.clause(within), list(compress(clauses, at_most))))
+        return [bound and next(counts) for bound in at_most]

@@ -121,7 +121,9 @@ def _best(counts: Counts, tree: Node, concept: QueryConcept, offers: list[Offer]
 
     rough = counted(offers, [offer.rough_clause(concept) for offer in offers])
     short = shortlist(without_redundant([each for each in rough if each.adds or each.shown_kind != "related"], concept))
-    return counted(short, [offer.clause(counts, concept) for offer in short])
+    headed = [offer for offer in short if offer.heading]
+    exact = dict(zip(headed, counted(headed, [counts.clause(offer.node(concept)) for offer in headed]), strict=True))
+    return [exact.get(offer, offer) for offer in short]
 
 
 def _accepted(offers: Offers, texts: Sequence[str], kinds: Sequence[str]) -> Offers:

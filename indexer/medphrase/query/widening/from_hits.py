@@ -12,7 +12,7 @@ from medphrase.records import IndexedCitation
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.abbreviations import find_definitions
 
-_CANDIDATES, _RELATED = 60, 12
+_CANDIDATES, _RELATED = 40, 12
 _MIN_CLOSENESS = 0.2  # as a share of the closest phrase's
 
 

@@ -15,7 +15,7 @@ from medphrase.records import IndexedCitation
 from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.stop_words import STOP_WORDS
 
-_STRINGS, _CANDIDATES = 2000, 300  # how many are looked up, and how many counted
+_STRINGS, _CANDIDATES = 2000, 120  # how many are looked up, and how many counted
 _LONGEST = 3
 _MIN_QUALITY = 0.7
 _BARE_WORD = 0.2  # the trust in a word that is neither a phrase nor a heading

@@ -14,7 +14,10 @@ from medphrase_scoring.text.names import plain_name
 
 _MAX_FOUND = 3000
 _MAX_TREES = 50
+_MAX_NARROWER = 40
+_MIN_QUALITY = 0.3  # of another wording: `dementia of the Alzheimer` is cut off
 _MAX_COUNTED = 300
+_GLOSS = re.compile(r" \([A-Z]+\)")  # `Alzheimer Type Dementia (ATD)`
 _SHORT_FORM = re.compile(r"[A-Z]{2,5}s?")  # `COLD` and `AIDS` mean other things too, so they are not synonyms
 
 
@@ -30,7 +33,8 @@ def listed_terms(counts: Counts, concept: QueryConcept) -> list[Offer]:
         return "abbreviation" if _SHORT_FORM.fullmatch(text) else "synonym"
 
     terms = (in_natural_order(term) for each in meant for term in (each.name, *each.terms))
-    texts = [*(phrase.written for phrase in group), *terms][:_MAX_COUNTED]
+    written = (each.written for each in group if each.quality >= _MIN_QUALITY or forms(each.text)[1] in own)
+    texts = [*written, *(term for term in terms if not _GLOSS.search(term))][:_MAX_COUNTED]
     kin = _find(counts, Values("record", tuple(each.record for each in meant))) if meant else []
     return [
         *(Offer(text, kind(text)) for text in texts),
@@ -47,7 +51,7 @@ def _by_short_form(counts: Counts, concept: QueryConcept) -> list[Concept]:
 
 
 def _narrower(counts: Counts, meant: Sequence[Concept]) -> list[str]:
-    """Children, then grandchildren. Of a record's concepts, the heading is the one that citations are indexed by."""
+    """Children and grandchildren, the most used first. Of a record's concepts, citations name only the heading."""
     trees = sorted({tree for each in meant for tree in each.trees})[:_MAX_TREES]
     below = AnyOf(tuple(Pattern("trees", rf"{literal(tree)}\.[0-9]+(\.[0-9]+)?") for tree in trees))
     found = [each for each in _find(counts, below) if all(each.record != one.record for one in meant)] if trees else []
@@ -55,9 +59,9 @@ def _narrower(counts: Counts, meant: Sequence[Concept]) -> list[str]:
     del found[_MAX_COUNTED:]
     uses = counts.engine.count_each(Everything(), [Values("mesh.name", (each.name,)) for each in found])
     names: dict[str, str] = {}
-    for _, each in sorted(zip(uses, found, strict=True), key=lambda pair: not pair[0]):
+    for _, each in sorted(zip(uses, found, strict=True), key=lambda pair: -pair[0]):
         names.setdefault(each.record, each.name)
-    return list(names.values())
+    return list(names.values())[:_MAX_NARROWER]
 
 
 def _find(counts: Counts, clause: Clause) -> list[Concept]:

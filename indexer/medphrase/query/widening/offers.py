@@ -11,7 +11,6 @@ from medphrase.query import tags
 from medphrase.query.tokens import QUOTES
 from medphrase.query.tree import Node, Term, combine
 from medphrase.query.widening.concepts import QueryConcept
-from medphrase.query.widening.counts import Counts
 from medphrase_scoring.text.folding import search_words
 
 KINDS = ("seed", "variant", "synonym", "abbreviation", "narrower", "related")
@@ -48,9 +47,6 @@ class Offer:
     def node(self, concept: QueryConcept) -> Node:
         headings = [quoted(self.heading, concept.heading_tag)] if self.heading and concept.heading_tag else []
         return combine("OR", [quoted(self.text, concept.text_tag), *headings])
-
-    def clause(self, counts: Counts, concept: QueryConcept) -> Clause:
-        return counts.clause(self.node(concept)) if self.heading else self.rough_clause(concept)
 
     def rough_clause(self, concept: QueryConcept) -> Clause:
         """It leaves out a heading's narrower ones, and so needs no look-up."""

@@ -17,7 +17,8 @@ def for_pubmed(counts: Counts, node: Node) -> Node:
     if isinstance(node, Term):
         return _as_words(counts, node) if node.tag == "kp" else node
     if node.operator != "NOT":
-        return combine(node.operator, [for_pubmed(counts, operand) for operand in node.operands])
+        joined = combine(node.operator, [for_pubmed(counts, operand) for operand in node.operands])
+        return combine(node.operator, list(dict.fromkeys(joined.operands))) if isinstance(joined, Operation) else joined
     # Under NOT, a keyphrase's words would exclude more than it does.
     first, *others = node.operands
     kept = (for_pubmed(counts, first), *(each for each in others if not has_keyphrase(each)))
