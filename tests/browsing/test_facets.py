@@ -31,7 +31,7 @@ def test_a_count_is_the_total_after_choosing_the_row(library, order):
     facets = library.facets("deafness", order=order)
     for row in facets.phrases:
         assert library.search("deafness", phrases=[row.text], limit=0).total == row.count
-    tagged = {"mh:noexp": facets.mesh, "dp": facets.years, "pt": facets.publication_types, "au": facets.authors}
+    tagged = {"mh:noexp": facets.mesh, "dp": facets.years, "pt:noexp": facets.publication_types, "au": facets.authors}
     for tag, rows in (tagged | {"ta": facets.journals}).items():
         for row in rows:
             assert library.search(f'deafness AND "{row.text}"[{tag}]', limit=0).total == row.count

@@ -10,7 +10,7 @@ from typing import Any
 from medphrase.engines.base import Counted
 
 DEPTHS = (500, 100_000)
-_SPARE = 4  # values asked for, for each one wanted
+_SPARE = 150  # values asked for beyond those wanted, to show that none further down can overtake them
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def count_exactly(
 ) -> tuple[int, dict[str, Counted]]:
     """Among few hits, going to the full depth at once costs less than a second pass."""
     depth = DEPTHS[few_hits]
-    asks = {field: Ask(_SPARE * limit + 1, depth + _SPARE * limit) for field, limit in limits.items() if limit}
+    asks = {field: Ask(limit + _SPARE, depth + limit + _SPARE) for field, limit in limits.items() if limit}
     total, answers = aggregate(asks)
     unsure = [field for field in asks if depth < DEPTHS[1] and _may_miss_a_value(answers[field], limits[field])]
     answers |= aggregate({field: Ask(asks[field].size, DEPTHS[1]) for field in unsure})[1] if unsure else {}

@@ -16,7 +16,7 @@ Hits = tuple[int, list[tuple[float, DocAddress]]]  # the total, and the first so
 
 _MAX_TIES = 20_000  # past this, ties keep tantivy's order
 _FEW_HITS = 4000
-_WALK_SECONDS = 0.03
+_WALK_SECONDS = 0.03  # about what an aggregation takes to count given values
 
 
 def count(searcher: Searcher, query: Query) -> int:
@@ -44,25 +44,31 @@ def best(searcher: Searcher, query: Query, wanted: int) -> Hits:
 def commonest(
     searcher: Searcher, schema: Schema, query: Query, limits: Mapping[str, int]
 ) -> tuple[int, dict[str, Counted]]:
-    started = perf_counter()
     total = count(searcher, query)
-    seconds = perf_counter() - started
-
-    def searched(field: str, values: list[str]) -> Answer:
-        terms = (Query.term_query(schema, own_name(field), value, index_option="basic") for value in values)
-        both = (Query.boolean_query([(Occur.Must, query), (Occur.Must, term)]) for term in terms)
-        return Answer([(value, count(searcher, each)) for value, each in zip(values, both, strict=True)], 0)
 
     def aggregate(asks: Mapping[str, Ask]) -> tuple[int, dict[str, Answer]]:
-        # To count given values, an aggregation walks the field's whole dictionary. A search for each gives the same
-        # numbers sooner, unless the query is a slow one.
-        quick = {field: ask.only for field, ask in asks.items() if ask.only and seconds * len(ask.only) < _WALK_SECONDS}
-        requests = {field: {"terms": _terms(field, ask)} for field, ask in asks.items() if field not in quick}
+        answers = {
+            field: answer
+            for field, ask in asks.items()
+            if ask.only and (answer := _one_by_one(searcher, schema, query, field, ask.only))
+        }
+        requests = {field: {"terms": _terms(field, ask)} for field, ask in asks.items() if field not in answers}
         results = searcher.aggregate(query, requests) if requests else {}
-        answers = {field: answer_in(result) for field, result in results.items()}
-        return total, answers | {field: searched(field, values) for field, values in quick.items()}
+        return total, answers | {field: answer_in(result) for field, result in results.items()}
 
     return count_exactly(aggregate, limits, few_hits=total <= _FEW_HITS)
+
+
+def _one_by_one(searcher: Searcher, schema: Schema, query: Query, field: str, values: list[str]) -> Answer | None:
+    """An aggregation walks the field's whole dictionary. Searches give the same counts sooner, unless they are slow."""
+    counted: Counted = []
+    started = perf_counter()
+    for value in values:
+        term = Query.term_query(schema, own_name(field), value, index_option="basic")
+        counted.append((value, count(searcher, Query.boolean_query([(Occur.Must, query), (Occur.Must, term)]))))
+        if (perf_counter() - started) / len(counted) * (len(values) - len(counted)) > _WALK_SECONDS:
+            return None
+    return Answer(counted, 0)
 
 
 def _terms(field: str, ask: Ask) -> dict[str, object]:

@@ -1,0 +1,47 @@
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import medphrase
+from medphrase.engines import commonest, embedded_results
+from medphrase.engines.commonest import Answer, count_exactly, in_order
+from support.medline import article, write
+
+SHARDS = st.lists(st.dictionaries(st.sampled_from("abcdefghijkl"), st.integers(1, 9)), min_size=1, max_size=4)
+
+
+def answer(shards, ask):
+    """As engines do: each shard tells only of its commonest values."""
+    merged, doubt = Counter(), 0
+    for shard in shards:
+        rows = in_order([row for row in shard.items() if not ask.only or row[0] in ask.only])
+        merged.update(dict(rows[: ask.depth]))
+        doubt += rows[ask.depth][1] if len(rows) > ask.depth else 0
+    return Answer(in_order(list(merged.items()))[: ask.size], doubt)
+
+
+@given(SHARDS, st.integers(0, 5), st.booleans())
+def test_counts_are_exact_though_shards_cut_their_lists_short(shards, limit, few_hits):
+    def aggregate(asks):
+        return 0, {field: answer(shards, ask) for field, ask in asks.items()}
+
+    with patch.multiple(commonest, DEPTHS=(1, 100), _SPARE=2):
+        _, counted = count_exactly(aggregate, {"letters": limit}, few_hits)
+    assert counted["letters"] == in_order(list(sum(map(Counter, shards), Counter()).items()))[:limit]
+
+
+@pytest.mark.parametrize("seconds", [-1, 60])
+def test_the_embedded_engine_recounts_alike_by_searches_and_by_aggregation(seconds, monkeypatch):
+    """`Ear` is too rare to be reported by the second segment."""
+    journals = [["Ear"] * 9 + ["Eye"], ["Ear", *["Heart", "Lung", "Skin"] * 2]]
+    for part, names in enumerate(journals):
+        records = (article(100 * part + number, journal=name) for number, name in enumerate(names, 1))
+        medphrase.index(write(Path(f"{part}.xml"), *records), workers=1)
+    monkeypatch.setattr(commonest, "DEPTHS", (0, 0))
+    monkeypatch.setattr(commonest, "_SPARE", 1)
+    monkeypatch.setattr(embedded_results, "_WALK_SECONDS", seconds)
+    assert [(row.text, row.count) for row in medphrase.open().facets("*", limit=1).journals] == [("Ear", 10)]
