@@ -23,15 +23,20 @@ from medphrase.errors import (
 )
 from medphrase.query.library import Library
 from medphrase.records import Citation, Deletion, IndexedCitation, Keyphrase
-from medphrase.results.browsing import Facets
+from medphrase.results.browsing import Completion, Export, Facets
 from medphrase.results.building import Status, Summary
+from medphrase.results.expanding import Expansion
+from medphrase.results.exploring import Theme, Themes
 from medphrase.results.phrases import Extraction, ListedPhrase, PhraseReport
-from medphrase.results.searching import Hit, SearchResult
+from medphrase.results.searching import Hit, Ranking, SearchResult
 from medphrase.results.studies import KeyphraseEvaluation, QualityEvaluation, TrainedModel, TrainedRanker
 
 __all__ = [
     "Citation",
+    "Completion",
     "Deletion",
+    "Expansion",
+    "Export",
     "Extraction",
     "Facets",
     "Hit",
@@ -47,10 +52,13 @@ __all__ = [
     "PhraseReport",
     "QualityEvaluation",
     "QueryError",
+    "Ranking",
     "SearchResult",
     "ServerError",
     "Status",
     "Summary",
+    "Theme",
+    "Themes",
     "TrainedModel",
     "TrainedRanker",
     "UsageError",

@@ -98,6 +98,7 @@ def test_counts_stay_exact_when_shards_cut_their_lists_short(server, name, monke
     exact = medphrase.open().facets("*", limit=4)
     medphrase.publish(server=server, index_name=name, shards=5, workers=1)
     monkeypatch.setattr(commonest, "DEPTHS", (1, 15))
+    monkeypatch.setattr(commonest, "_SPARE", 5)
     assert medphrase.open(server="none").facets("*", limit=4) == exact
     assert medphrase.open().facets("*", limit=4) == exact
 

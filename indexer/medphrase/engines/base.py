@@ -11,7 +11,7 @@ from medphrase.records import IndexedCitation
 from medphrase.results.building import FileStatus, Scoring
 
 PROJECTION = 1  # raised when mappings or documents change, which makes the next publication a rebuild
-RANKING_FIELDS = {"text": 1.0, "title_stemmed": 1.0}  # BM25, and their weights
+RANKING_FIELDS = {"text": 1.0, "title_stemmed": 0.5}  # BM25, and their weights
 LOTS = 2**52  # a citation's `lot` is spread evenly below this, which JSON's numbers hold exactly
 OPENING_LENGTH = 3  # so few letters begin too many phrases for a pattern to be quick
 

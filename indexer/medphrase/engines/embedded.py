@@ -23,7 +23,7 @@ from medphrase.engines.base import (
     Publication,
     Role,
 )
-from medphrase.engines.clauses import AllOf, Clause
+from medphrase.engines.clauses import Clause
 from medphrase.engines.embedded_queries import matching, ranked
 from medphrase.engines.embedded_results import best, commonest, count, newest, stored
 from medphrase.errors import LibraryError
@@ -96,7 +96,8 @@ class EmbeddedEngine:
 
     def count_each(self, within: Clause, clauses: Sequence[Clause]) -> list[int]:
         with self._searching("citations") as (schema, searcher):
-            return [count(searcher, matching(schema, AllOf((within, each)))) for each in clauses]
+            hits = matching(schema, within)
+            return [count(searcher, hits.and_must_match(matching(schema, each))) for each in clauses]
 
     def sketches(self, clause: Clause, limit: int) -> tuple[int, list[bytes]]:
         with self._searching("citations") as (schema, searcher):

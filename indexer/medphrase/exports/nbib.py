@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from medphrase.exports.lines import one_line, source
 from medphrase.medline import prose
-from medphrase.medline.tagged_records import _FULL_NAMES, _LINK_TYPES
+from medphrase.medline.tagged_records import FULL_NAMES, LINK_TYPES
 from medphrase.records import Citation, Contributor, Heading
 
 Field = tuple[str, str | None]  # tag, value
 
-_LINK_TAGS = {kind: tag for tag, kind in _LINK_TYPES.items()}
-_NAME_TAGS = {role: tag for tag, role in _FULL_NAMES.items()}
+_LINK_TAGS = {kind: tag for tag, kind in LINK_TYPES.items()}
+_NAME_TAGS = {role: tag for tag, role in FULL_NAMES.items()}
 _OWN_ID_TAGS = {"pmc": "PMC", "mid": "MID"}
 _LINE = re.compile(r"[^ ].{0,81}(?= |$)|[^ ]+")  # as wide as NLM's, and no word is cut
 _NEW_LINE = "\n      "

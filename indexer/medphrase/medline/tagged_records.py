@@ -10,7 +10,7 @@ from medphrase.medline.values import as_pmid, first_year, iso_date
 
 Field = tuple[str, str]  # tag, value
 
-_LINK_TYPES = {
+LINK_TYPES = {
     "CIN": "CommentIn", "CON": "CommentOn",
     "CRI": "CorrectedandRepublishedIn", "CRF": "CorrectedandRepublishedFrom",
     "DDIN": "AssociatedDataset", "DRIN": "AssociatedPublication",
@@ -22,7 +22,7 @@ _LINK_TYPES = {
     "SPIN": "SummaryForPatientsIn", "ORI": "OriginalReportIn",
     "UIN": "UpdateIn", "UOF": "UpdateOf",
 }  # fmt: skip
-_FULL_NAMES = {"FAU": "author", "FED": "editor", "FIR": "investigator", "FPS": "subject"}
+FULL_NAMES = {"FAU": "author", "FED": "editor", "FIR": "investigator", "FPS": "subject"}
 _SHORT_NAMES = {"AU": "author", "ED": "editor", "IR": "investigator", "PS": "subject"}
 _TYPED_ID = re.compile(r"(.*) \[(\w+)\]")
 _SUBSTANCE = re.compile(r"(.*?) \((.*)\)")
@@ -44,7 +44,7 @@ def citation_from(fields: list[Field]) -> Citation:
     abstract, labels = prose.join_sections(("", text) for text in values["AB"])
     contributors = _contributors(fields)
     ids = derived.distinct_ids(_article_ids(values))
-    links = tuple(_link(_LINK_TYPES[tag], value) for tag, value in fields if tag in _LINK_TYPES)
+    links = tuple(_link(LINK_TYPES[tag], value) for tag, value in fields if tag in LINK_TYPES)
     keywords = list(_keywords(fields))
     substances = [match for value in values["RN"] if (match := _SUBSTANCE.fullmatch(value))]
     return Citation(
@@ -101,9 +101,9 @@ def _contributors(fields: list[Field]) -> tuple[Contributor, ...]:
     early_affiliations: tuple[str, ...] = ()  # older exports give the first author's before any name
     previous = ""
     for tag, value in fields:
-        if tag in _FULL_NAMES:
+        if tag in FULL_NAMES:
             family, _, given = value.partition(", ")
-            people.append(Contributor(_FULL_NAMES[tag], family, given))
+            people.append(Contributor(FULL_NAMES[tag], family, given))
         elif tag in _SHORT_NAMES and previous == "F" + tag:
             people[-1] = _with_initials(people[-1], value)
         elif tag in _SHORT_NAMES:

@@ -4,10 +4,10 @@ from base64 import b64encode
 
 import msgspec
 
+from medphrase.engines.base import LOTS
 from medphrase.medline.facts import Described, facts
 from medphrase.medline.values import MAX_PMID_DIGITS, sortable_date
 
-_LOTS = 2**52  # which JSON's numbers hold exactly
 _ODD = 0x9E3779B97F4A7
 
 _decoder = msgspec.json.Decoder(Described)
@@ -18,5 +18,5 @@ def citation_document(pmid: int, citation: bytes, keyphrases: bytes, sketch: byt
     date_order = sortable_date(described.date) * 10**MAX_PMID_DIGITS + pmid
     # Splicing fields in spares encoding the rest. The embedded engine stores what comes before `facts`.
     searched = msgspec.json.encode(facts(described))
-    fields = citation[:-1], keyphrases, date_order, pmid * _ODD % _LOTS, searched, b64encode(sketch)
+    fields = citation[:-1], keyphrases, date_order, pmid * _ODD % LOTS, searched, b64encode(sketch)
     return b'%b,"keyphrases":%b,"date_order":%d,"lot":%d,"facts":%b,"sketch":"%b"}' % fields

@@ -9,8 +9,7 @@ from medphrase.engines.clauses import Everything
 from medphrase.errors import LibraryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import search
-from medphrase.query.leaders import Leading
-from medphrase.query.searching import Scope
+from medphrase.query.searching import Scope, Searching
 from medphrase.query.similar import likeness
 from medphrase.query.tree import combine
 from medphrase.query.widening.counts import Counts
@@ -21,7 +20,7 @@ from medphrase.results.expanding import Expansion
 from medphrase.results.searching import SearchResult
 
 
-class Expanding(Leading):
+class Expanding(Searching):
     def expand(
         self,
         query: str = "",

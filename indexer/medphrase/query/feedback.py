@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from medphrase.engines.base import Engine, Publication
@@ -18,12 +18,7 @@ _COVERAGE, _ADJACENCY = 0.5, 0.3
 _LEADERS, _NEAR_THE_BEST = 5, 0.8
 
 
-@dataclass(frozen=True)
-class ExpandedPlan(Plan):
-    leaders: tuple[str, ...] = ()  # the PMIDs that answer the query best as it stands, and so stay first
-
-
-def expanded(engine: Engine, publication: Publication, plan: Plan) -> ExpandedPlan:
+def expanded(engine: Engine, publication: Publication, plan: Plan) -> Plan:
     """Every hit stays one. Prose, which asks for any of its words, also gains the hits of the new words."""
     hits = engine.search(plan.clause, plan.rank_by, 0, _HITS).hits if plan.rank_by else []
     citations = [citation for _, citation in hits]
@@ -31,7 +26,7 @@ def expanded(engine: Engine, publication: Publication, plan: Plan) -> ExpandedPl
     asked = stems(list(plan.rank_by))
     scores = [score + _fit(asked, text, known) for (score, _), text in zip(hits, known.of_citations, strict=True)]
     if not any(scores):
-        return ExpandedPlan(**vars(plan))
+        return plan
 
     centre = _centre(list(map(known.vector, known.of_citations)), [score**2 for score in scores])
     strength = _STRENGTH * math.hypot(*centre.values()) * math.sqrt(len(asked))  # hits that agree give a long centre
@@ -42,7 +37,7 @@ def expanded(engine: Engine, publication: Publication, plan: Plan) -> ExpandedPl
 
     best = sorted(range(len(hits)), key=lambda rank: -scores[rank])[:_LEADERS]
     leaders = tuple(citations[rank].pmid for rank in best if scores[rank] >= _NEAR_THE_BEST * scores[best[0]])
-    return ExpandedPlan(**vars(replace(plan, clause=clause, rank_by=rank_by)), leaders=leaders)
+    return replace(plan, clause=clause, rank_by=rank_by, leaders=leaders)
 
 
 def _or_any(prose: Clause, words: Sequence[str]) -> Clause:

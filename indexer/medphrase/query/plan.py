@@ -45,6 +45,7 @@ class Plan:
     tree: Node  # as written, with a strategy's lines put in; without phrase filters or mapping to MeSH
     is_prose: bool = False
     steps: tuple[Step, ...] = ()
+    leaders: tuple[str, ...] = ()  # once expanded: the PMIDs that answer the query best as it stands, and stay first
 
 
 class Planner:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from medphrase.engines.base import Engine, Page
-from medphrase.engines.clauses import Values
+from medphrase.engines.clauses import Values, Without
 from medphrase.errors import UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query.highlights import Highlighter
@@ -20,11 +20,26 @@ def page_of(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> P
         raise UsageError(f"Offset and limit must be 0 or more, and together at most {WINDOW:,}. Narrow the query.")
     if sort not in ("relevance", "date"):
         raise UsageError(f"Hits are sorted by 'relevance' or 'date', not by {sort!r}.")
+    if plan.leaders and sort == "relevance":
+        return _leaders_first(engine, plan, limit, offset)
     return engine.search(plan.clause, plan.rank_by if sort == "relevance" else {}, offset, limit)
 
 
-def search(engine: Engine, plan: Plan, limit: int, offset: int, sort: str) -> SearchResult:
-    page, highlights = page_of(engine, plan, limit, offset, sort), Highlighter(plan.clause, plan.rank_by)
+def _leaders_first(engine: Engine, plan: Plan, limit: int, offset: int) -> Page:
+    leaders, others = get(engine, plan.leaders), Without(plan.clause, (Values("pmid", plan.leaders),))
+    shown = leaders[offset : offset + limit]
+    rest = engine.search(others, plan.rank_by, max(offset - len(leaders), 0), max(limit - len(shown), 1))
+    # Scores fall down the list, since programs that read a run sort by them.
+    top = (rest.hits[0][0] if rest.hits else 0.0) + len(leaders) - offset
+    first = [(top - rank, citation) for rank, citation in enumerate(shown)]
+    return Page(rest.total + len(leaders), [*first, *rest.hits][:limit])
+
+
+def search(
+    engine: Engine, plan: Plan, limit: int, offset: int, sort: str, expanded: Plan | None = None
+) -> SearchResult:
+    """With `expanded`, the hits are that plan's, and still only what was asked for is marked in them."""
+    page, highlights = page_of(engine, expanded or plan, limit, offset, sort), Highlighter(plan.clause, plan.rank_by)
     hits = tuple(
         Hit(
             pmid=citation.pmid,

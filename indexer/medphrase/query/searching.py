@@ -41,9 +41,12 @@ class Searching(Opened):
         any: bool = False,
         **scope: Unpack[Scope],
     ) -> SearchResult:
-        """Hits, by "relevance" or "date". With `any`, the query is plain prose, and any of its words will do."""
+        """Hits, by "relevance" or "date". With `any`, the query is plain prose, and any of its words will do.
+
+        `expand` ranks also by the words of the best hits.
+        """
         plan = self._plan(Prose(query) if any else query, **scope)
-        return search.search(self._engine, self._expanded(plan) if expand else plan, limit, offset, sort)
+        return search.search(self._engine, plan, limit, offset, sort, self._expanded(plan) if expand else None)
 
     def rankings(
         self,
