@@ -14,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/medphrase index $(SAMPLE) --vocabulary $(MESH) $(DEMO)
 	$(BIN)/medphrase search '"insulin resistance" AND (obesity OR diet)' --limit 3 $(DEMO)
 	$(BIN)/medphrase facets '"insulin resistance" AND (obesity OR diet)' --limit 8 $(DEMO)
-	$(BIN)/medphrase phrase 'magnetic resonance imaging' 'resonance imaging' $(DEMO)
+	$(BIN)/medphrase themes deafness $(DEMO)
 	@echo
 	@echo "Now try: $(BIN)/medphrase facets covid-19 --phrase 'mental health' --library .demo/library"
 

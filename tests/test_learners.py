@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from medphrase_scoring import model_files
 from medphrase_scoring.phrases.strings import Strings
 from medphrase_scoring.quality import evaluation, models, paper, pools
 from medphrase_scoring.quality.c_value import c_values
@@ -121,6 +122,6 @@ def test_folds_part_both_classes_evenly():
 )
 def test_a_model_that_does_not_work_is_refused(change):
     fields = msgspec.json.decode(models.encode(models.shipped_model()))
-    assert models.decode(msgspec.json.encode(fields)) == models.shipped_model()
+    assert model_files.decode(msgspec.json.encode(fields)) == models.shipped_model()
     with pytest.raises(ValueError, match=r"\w"):
-        models.decode(msgspec.json.encode(fields | change))
+        model_files.decode(msgspec.json.encode(fields | change))

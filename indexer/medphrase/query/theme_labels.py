@@ -9,13 +9,14 @@ from medphrase.engines.stems import stems
 from medphrase.query import search
 from medphrase.query.phrases import label_of, variants_by_key
 from medphrase_scoring.text.folding import search_words
-from medphrase_scoring.text.words import APOSTROPHES
+from medphrase_scoring.text.words import APOSTROPHES, normalise
 from medphrase_scoring.themes.central import Central
 from medphrase_scoring.themes.sketches import key_id
 
 MOST_PHRASES = 6  # beside the label
 _UNLISTED_QUALITY = 0.5
-_SEVERAL_WORDS = 1.7  # a phrase says more than a word does
+_ROOT = 9  # letters
+_SEVERAL_WORDS = 1.5  # a phrase says more than a word does
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,21 @@ def name_phrases(
     wanted = {each.key_id for found in central for each in found}
     shown = {each.key: each.long_form or each.text for citation in examples for each in citation.keyphrases}
     keys = {key_id(key): key for key in shown if key_id(key) in wanted}
-    groups, asked_stems = variants_by_key(engine, sorted(keys.values())), set(stems(list(asked)))
+    groups = variants_by_key(engine, sorted(keys.values()))
+    texts = {key: label_of(groups[key], publication) if key in groups else shown[key] for key in keys.values()}
+    news = {key: _beyond(asked, text) for key, text in texts.items()}
+    citations = {each.text: each.citations for each in engine.phrases("text", sorted(set(news.values())))}
 
     def named(phrase: Central) -> Named:
+        """A label is as specific as what it adds to the query: `uveal melanoma` is, and `human melanoma` is not."""
         variants = groups.get(key := keys[phrase.key_id], [])
-        text = (label_of(variants, publication) if variants else shown[key]).rstrip(APOSTROPHES)
-        words = _words(text)
-        quality = variants[0].quality if variants else _UNLISTED_QUALITY
+        having = max(sum(each.citations for each in variants), citations.get(news[key], 0))
         # The added citations keep a small library from taking its own subjects for commonplaces.
-        rarity = log((publication.citations + 5000) / (sum(each.citations for each in variants) + 50))
-        is_asked = any(each <= asked_stems for each in (words, *(_words(variant.text) for variant in variants)))
-        merit = phrase.merit * quality * rarity**1.5 * (_SEVERAL_WORDS if " " in text else 1)
-        return Named(text, 0 if is_asked else merit, phrase.precision, words)
+        rarity = log((publication.citations + 5000) / (having + 50))
+        quality = variants[0].quality if variants else _UNLISTED_QUALITY
+        is_asked = not news[key] or not all(_beyond(asked, each.text) for each in variants)
+        merit = phrase.merit * quality * rarity**2 * (_SEVERAL_WORDS if " " in texts[key] else 1)
+        return Named(texts[key].rstrip(APOSTROPHES), 0 if is_asked else merit, phrase.precision, _words(texts[key]))
 
     return [
         sorted((named(each) for each in found if each.key_id in keys), key=lambda each: (-each.merit, each.text))
@@ -74,6 +78,12 @@ def further_phrases(phrases: list[Named], label: Named | None) -> list[str]:
         if phrase.merit and not any(phrase.words <= each.words for each in kept):
             kept.append(phrase)
     return [each.text for each in kept if each is not label][:MOST_PHRASES]
+
+
+def _beyond(asked: Collection[str], text: str) -> str:
+    """The text without the query's words, or words with nearly their stems: `schizophrenic` for `schizophrenia`."""
+    roots = {stem[:_ROOT] for stem in stems(list(asked))}
+    return " ".join(word for word in normalise(text).split() if not {stem[:_ROOT] for stem in _words(word)} <= roots)
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,8 +10,8 @@ from medphrase_scoring.themes.space import FEW, main_directions, unit
 
 UNASSIGNED = -1
 MOST_THEMES = 12  # unless more are asked for
-_DIMENSIONS = 16
-_STARTS, _STARTS_TO_CHOOSE, _STEPS, _LAST_STEPS = 20, 3, 25, 3
+_DIMENSIONS = 14
+_STARTS, _STARTS_TO_CHOOSE, _STEPS, _LAST_STEPS = 30, 3, 25, 4
 _TO_START_FROM = 1000  # citations
 _ALIKE = 0.3  # the cosine that joins two of a few citations
 _UNLIKE = 0.03  # a citation that is no nearer than this to any theme has none
@@ -57,11 +57,13 @@ def _likeness(table: sparse.csr_array, theme: Array) -> Array:
 
 
 def _best_count(points: Array) -> int:
-    """By the silhouette, measured to centres."""
+    """By the silhouette, measured to centres. A theme with over half of the hits narrows little, so it costs."""
 
     def silhouette(count: int) -> float:
-        nearest, second = (1 - np.sort(points @ _best_of(points, count, _STARTS_TO_CHOOSE).T, axis=1)[:, :-3:-1]).T
-        return float(np.mean(1 - nearest / np.maximum(second, 1e-6)))
+        cosines = points @ _best_of(points, count, _STARTS_TO_CHOOSE).T
+        nearest, second = (1 - np.sort(cosines, axis=1)[:, :-3:-1]).T
+        excess = max(np.bincount(cosines.argmax(axis=1)).max() / len(points) - 0.5, 0)
+        return float(np.mean(1 - nearest / np.maximum(second, 1e-6)) * (1 - excess))
 
     return max(range(2, min(MOST_THEMES, round((len(points) / 2) ** 0.5)) + 1), key=silhouette)
 

@@ -9,7 +9,7 @@ from medphrase_scoring.themes.subjects import broader, subject_weights
 
 FEW = 24
 _BROADER = 0.6  # what a mention of a subject counts for each one above it
-_POWER_FOR_WORDS = 0.7  # of their rarity among the hits
+_POWER_FOR_WORDS, _POWER_FOR_SUBJECTS = 0.4, 0.7  # of their rarity among the hits
 _SPARE_DIMENSIONS, _REFINEMENTS = 10, 4
 
 
@@ -27,7 +27,9 @@ def vectors(sketches: Sketches) -> sparse.csr_array:
     subjects.data = np.log1p(subjects.data) * subject_weights()[subjects.indices]
     citation, ids, weights = sketches.of_kind(WORD)
     words = _table(len(sketches), citation, np.unique(ids, return_inverse=True)[1], weights)
-    return _unit_rows(sparse.hstack([_by_rarity(words, _POWER_FOR_WORDS), _by_rarity(subjects, 1)], format="csr"))
+    return _unit_rows(
+        sparse.hstack([_by_rarity(words, _POWER_FOR_WORDS), _by_rarity(subjects, _POWER_FOR_SUBJECTS)], format="csr")
+    )
 
 
 def _table(rows: int, row: Array, column: Array, values: Array) -> sparse.csr_array:
