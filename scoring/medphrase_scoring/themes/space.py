@@ -8,6 +8,7 @@ from medphrase_scoring.themes.sketches import SUBJECT, WORD, Sketches
 from medphrase_scoring.themes.subjects import broader, subject_weights
 
 FEW = 24
+_NEARLY_ALL = 0.9
 _BROADER = 0.6  # what a mention of a subject counts for each one above it
 _POWER_FOR_WORDS, _POWER_FOR_SUBJECTS = 0.4, 0.7  # of their rarity among the hits
 _SPARE_DIMENSIONS, _REFINEMENTS = 10, 4
@@ -37,12 +38,13 @@ def _table(rows: int, row: Array, column: Array, values: Array) -> sparse.csr_ar
 
 
 def _by_rarity(table: sparse.csr_array, power: float) -> sparse.csr_array:
-    """What one citation alone has can't join it to another, so it is left out. A few citations show no rarity."""
+    """What one citation alone has joins none, and what nearly all have parts none. A few citations show no rarity."""
     if table.shape[0] < FEW:
         return _unit_rows(table)
     having = np.bincount(table.indices, minlength=table.shape[1])
-    shared = table[:, np.flatnonzero(having > 1)]
-    shared.data *= (np.log((table.shape[0] + 1) / having[having > 1]) ** power)[shared.indices]
+    kept = np.flatnonzero((having > 1) & (having < _NEARLY_ALL * table.shape[0]))
+    shared = table[:, kept]
+    shared.data *= (np.log((table.shape[0] + 1) / having[kept]) ** power)[shared.indices]
     return _unit_rows(shared)
 
 
