@@ -111,6 +111,11 @@ def test_each_citation_is_in_one_list_and_labels_differ(library, query, count):
     assert len({each.label for each in result.themes}) == len(result.themes) <= count
 
 
+def test_hits_that_are_all_alike_are_one_theme():
+    medphrase.index(write(Path("a.xml"), *(plain_article(pmid, "Cochlear implants.") for pmid in range(1, 41))))
+    assert [(theme.label, theme.size) for theme in medphrase.open().themes("*").themes] == [("Cochlear implants", 40)]
+
+
 def test_many_hits_are_sampled(folder, monkeypatch):
     monkeypatch.setattr(themes, "MOST_ANALYSED", 60)
     result = medphrase.open(folder, server="none").themes("otters", count=3)

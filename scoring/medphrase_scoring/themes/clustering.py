@@ -36,7 +36,8 @@ def cluster(table: sparse.csr_array, count: int | None) -> Clusters:
         for _ in range(_LAST_STEPS * (size >= FEW)):
             theme = _likeness(table, theme).argmax(axis=1)
     typicality = _likeness(table, theme)[np.arange(size), theme]
-    sizes = np.bincount(theme[has_one := (typicality > _UNLIKE) | (size < FEW)], minlength=theme.max() + 1)
+    has_one = (typicality > _UNLIKE) | (size < FEW) | (table.nnz == 0)  # with nothing to part them, all are one theme
+    sizes = np.bincount(theme[has_one], minlength=theme.max() + 1)
     return Clusters(np.where(has_one, np.argsort(np.argsort(-sizes, kind="stable"))[theme], UNASSIGNED), typicality)
 
 
