@@ -104,6 +104,30 @@ def test_each_concept_gets_each_kind_with_what_it_adds(library):
     assert found(library, result.query) == {1, 2, 3, 10}
 
 
+def test_a_repeated_concept_is_widened_everywhere(embedded):
+    twice = embedded.expand("(heart attack[ti] AND mice[ti]) OR (heart attack[ti] AND aspirin[ti])")
+    assert found(embedded, twice.query) == found(
+        embedded, embedded.expand("heart attack[ti] AND (mice[ti] OR aspirin[ti])").query
+    )
+
+
+@pytest.mark.parametrize("limit", ["humans[mh]", '"Myocardial Infarction/surgery"[mh]'])
+def test_limits_are_left_alone(embedded, limit):
+    result = embedded.expand(f"aspirin[ti] AND {limit}")
+    assert ({each.concept for each in result.suggestions}, result.query.endswith(f" AND {limit}")) == (
+        {"aspirin"},
+        True,
+    )
+
+
+def test_a_lone_star_is_not_sent_to_pubmed(embedded):
+    assert "*" not in embedded.expand("*", phrases=["aspirin"]).query
+
+
+def test_a_small_operator_in_a_tagged_phrase_is_pointed_out(embedded):
+    assert "one phrase" in embedded.search("aspirin or mice[ti]").warnings[0]
+
+
 def test_engines_agree(library, embedded):
     assert library.expand(QUERY, seeds=[6, 9]) == embedded.expand(QUERY, seeds=[6, 9])
 
@@ -116,6 +140,7 @@ def test_engines_agree(library, embedded):
         "(heart attack[ti] OR headache[ti]) AND acetylsalicylic acid",
         "(MI AND aspirin[ti]) OR tumour[ti] OR (coronary thrombosis NOT aspirin)",
         "Myocardial Infarction[mh:noexp] AND 2019[dp]",
+        "(heart attack[ti] AND aspirin[ti]) OR (heart attack[ti] AND thrombosis[ti])",
     ],
 )
 def test_adds_is_exact_and_no_hit_is_lost(embedded, query):

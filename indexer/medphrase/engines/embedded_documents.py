@@ -15,13 +15,12 @@ from medphrase.engines.clauses import MAX_GAP
 from medphrase.engines.embedded_schema import (
     KEYWORD_FIELDS,
     SPACER,
-    citation_fields,
-    date_fields,
     own_name,
     parts_of,
     side_fields,
     text_fields,
 )
+from medphrase.engines.mappings import citation_fields, date_fields
 from medphrase.engines.stems import stems
 from medphrase_scoring.text.folding import fold
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import tantivy
 
 from medphrase.engines import mappings
 from medphrase.engines.base import Role
+from medphrase.engines.mappings import citation_fields, date_fields
 from medphrase.engines.stems import stems
 
 KEYWORD_FIELDS = ("keyphrases.keys", "mesh.name", "journal", "year", "links.type", "publication_types", "authors")
@@ -21,19 +21,9 @@ def own_name(field: str) -> str:
 
 
 @cache
-def citation_fields() -> dict[str, dict[str, Any]]:
-    return mappings.fields(mappings.definition("citations")["mappings"]["properties"])
-
-
-@cache
 def text_fields() -> dict[str, str]:
     """The analyser of each."""
     return {path: mapping["analyzer"] for path, mapping in citation_fields().items() if mapping.get("type") == "text"}
-
-
-@cache
-def date_fields() -> list[str]:
-    return [path for path, mapping in citation_fields().items() if mapping.get("type") == "date"]
 
 
 @cache

@@ -1,6 +1,7 @@
 """The index definitions in mappings/."""
 
 import json
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -20,3 +21,13 @@ def fields(properties: dict[str, Any], prefix: str = "") -> dict[str, dict[str, 
             fields(mapping["properties"], f"{prefix}{name}.") if "properties" in mapping else {prefix + name: mapping}
         )
     return leaves
+
+
+@cache
+def citation_fields() -> dict[str, dict[str, Any]]:
+    return fields(definition("citations")["mappings"]["properties"])
+
+
+@cache
+def date_fields() -> list[str]:
+    return [path for path, mapping in citation_fields().items() if mapping.get("type") == "date"]

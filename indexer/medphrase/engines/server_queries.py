@@ -5,7 +5,7 @@ from typing import Any
 
 from medphrase.engines.base import RANKING_FIELDS
 from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Near, Pattern, Range, Values, Without, Words
-from medphrase.engines.embedded_schema import date_fields
+from medphrase.engines.mappings import date_fields
 
 _MAX_VALUES = 65_536
 _NO_LIMIT = 2**31 - 1

@@ -56,7 +56,7 @@ class Browsing(Searching):
 
     def labels(self, keys: str | Iterable[str]) -> dict[str, str]:
         """The text to show for each keyphrase key, in the order given. An unknown key stands for itself."""
-        wanted, held = [keys] if isinstance(keys, str) else list(keys), self._publication()
+        wanted, held = [keys] if isinstance(keys, str) else list(map(str, keys)), self._publication()
         labels = {key: group.label for key, group in listed_groups(self._engine, held, wanted).items()}
         labels |= labels_from_hits(self._engine, held, Everything(), [key for key in wanted if key not in labels])
         return {key: labels.get(key, key) for key in wanted}

@@ -44,6 +44,8 @@ def name_clause(term: Term, headings: Headings, warn: Callable[[str], None]) -> 
         return _facts("sh", _subheadings(name, term, warn))
     if term.kind in ("pt", "nm"):
         entries = headings.entries([term.text])[term.text]
+        if term.kind == "pt" and headings.has_trees and not entries:
+            warn(f"`{term.text[:80]}` is not in the library's MeSH, so only that exact type was searched. Check it.")
         explode = term.tag == "pt"
         return _facts(term.kind, [name, *(each for entry in entries for each in headings.names(entry, explode))])
     return _facts(term.kind, [name])

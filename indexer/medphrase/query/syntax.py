@@ -20,6 +20,7 @@ MAX_LENGTH = 100_000
 MAX_DEPTH = 18  # servers refuse much deeper queries
 MAX_BORROWED_TERMS = 20_000
 
+_LOOSE_STAR = 'a wildcard is part of its word, as in deaf* or "hearing aid*". Move it, or remove it.'
 _PMID_LIST = re.compile(r"(?i:PMIDs?:?\s*)?[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*[,;]?")
 
 
@@ -35,7 +36,7 @@ def parse(query: str, lines: Mapping[int, Node] | None = None) -> tuple[Node, li
     tree = parser.expression(0)
     if parser.next.kind == "close":
         raise QueryError("this bracket closes nothing. Remove it, or add a `(`.", parser.next.position)
-    return tree, []
+    return tree, parser.warnings
 
 
 def check_text(query: str) -> None:
@@ -50,6 +51,7 @@ class _Parser:
         self._tokens = tokens[::-1]
         self._lines = lines
         self._borrowed = 0
+        self.warnings: list[str] = []
 
     @property
     def next(self) -> Token:
@@ -75,6 +77,8 @@ class _Parser:
             position, word = self.next.position, self.next.text.lower() if self.next.kind == "word" else ""
             if word in ("or", "not"):  # after a tag, quote, bracket or line, it is surely meant as an operator
                 raise QueryError(f"operators are in capitals. Write {word.upper()}, or quote it as text.", position)
+            if word == "*":
+                raise QueryError(_LOOSE_STAR, position)
             token = self._tokens.pop() if word == "and" else self._take("operator")
             operator = token.text.upper() if token else "AND"
             if token and operator == "AND" and (self.next.kind, self.next.text) == ("operator", "NOT"):
@@ -97,9 +101,20 @@ class _Parser:
         if not words:
             raise QueryError(_missing_term(self.next), self.next.position)
         tag = self._tag()
+        self._check_words(words, tag)
         is_phrase = bool(tag) and len(words) > 1 and tag not in tags.AUTHOR_TAGS  # there, quotes make initials exact
         text = " ".join(word.text for word in words)
         return Term(text, tag, is_phrase, words[0].position, tuple(word.position for word in words))
+
+    def _check_words(self, words: list[Token], tag: str | None) -> None:
+        """For slips that would otherwise be searched for as they stand."""
+        first, texts = words[0], [word.text for word in words]
+        if "*" in texts[1:]:
+            raise QueryError(_LOOSE_STAR, words[texts.index("*", 1)].position)
+        if not tag and len(words) == 1 and first.text in map(str, self._lines or ()):
+            raise QueryError(f"write #{first.text} for that line, or quote the number as text.", first.position)
+        if tag in tags.TEXT_TAGS and {"or", "not"}.intersection(texts[1:-1]):
+            self.warnings.append(f"`{' '.join(texts)[:80]}` was searched as one phrase. Operators are in capitals.")
 
     def _line(self, token: Token) -> Node:
         if self._lines is None:

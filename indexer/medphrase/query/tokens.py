@@ -34,8 +34,9 @@ _FOREIGN = {
     r"(?i:adj[0-9]*|(?:near|next|w|pre)/[0-9]+)": 'write proximity as "a b"[tiab:~3]',
     r".*\.(?:ti|ab|tw|mp|kw|kf|sh|pt|fs)(?:,[a-z]{2})*\.?|:(?:ti|ab|kw)\b.*": "write a tag such as [ti]",
     r"(?i:title|abstract|author|ti|ab|mh):\w.*": "write a tag such as [ti]",
-    r"[^\W\d]+/(?i:exp|de|mj)": "write a heading as Asthma[mh]",
+    r"[^\W\d]+/(?i:exp|de|mj)?": "write a heading as Asthma[mh]",
     r"#[0-9].*|(?i:or|and)/#?[0-9].*": "name each line, as in #1 OR #2",
+    r"Filters:": "write each filter as a term, such as english[la]",
     r"(?i:hasfulltext|hasstructuredabstract)": "it is not supported. Remove it",
 }
 

@@ -4,14 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from medphrase.query import codes
 from medphrase.query.translation import is_filter
 from medphrase.query.tree import Node, Operation, Term, combine
 from medphrase_scoring.text.folding import search_words
+from medphrase_scoring.text.names import plain_name
 
 Place = tuple[int, ...]  # which operand to take, from the root down
 Additions = dict[Place, list[Node]]
 EVERYTHING = Term("*")
 
+_CHECK_TAGS = ("humans", "animals", "female", "male")
 _NARROW_TAGS = ("ti", "ab", "ot")
 _SUBJECT_TAGS = ("", *_NARROW_TAGS, "tiab", "tw", "all", "mh", "majr", "nm", "kp")
 
@@ -21,10 +24,13 @@ class QueryConcept:
     """One term, or the terms of one OR group."""
 
     terms: tuple[Term, ...]
-    place: Place  # of the last term
+    places: tuple[Place, ...]  # of the last term, wherever the query has this concept
 
     def __str__(self) -> str:
         return " OR ".join(term.text for term in self.terms)
+
+    def widened_by(self, nodes: list[Node]) -> Additions:
+        return dict.fromkeys(self.places, nodes)
 
     @property
     def node(self) -> Node:
@@ -44,9 +50,8 @@ class QueryConcept:
 
     @property
     def wordings(self) -> list[str]:
-        """Without subheadings and wildcards."""
-        texts = (term.text.partition("/")[0] if is_heading(term) else term.text for term in self.terms)
-        return [in_natural_order(text.replace("*", "")) for text in texts]
+        """Without wildcards."""
+        return [in_natural_order(term.text.replace("*", "")) for term in self.terms]
 
 
 def in_natural_order(term: str) -> str:
@@ -58,9 +63,15 @@ def is_heading(term: Term) -> bool:
     return term.kind in ("mh", "majr")
 
 
+def _has_subheading(term: Term) -> bool:
+    return "/" in term.text and bool(codes.subheading(plain_name(term.text.rpartition("/")[2])))
+
+
 def _is_subject(node: Node) -> bool:
     if not isinstance(node, Term) or node.kind not in _SUBJECT_TAGS:
         return False
+    if is_heading(node) and (plain_name(node.text) in _CHECK_TAGS or _has_subheading(node)):
+        return False  # these are limits, which their words would undo
     return not is_filter(node) and not all(map(str.isdigit, search_words(node.text)))
 
 
@@ -79,17 +90,24 @@ def with_concepts_apart(node: Node, split: Callable[[Term], list[Term]]) -> Node
     return combine(node.operator, [*wanted, *node.operands[len(wanted) :]])
 
 
-def concepts_of(node: Node, place: Place = ()) -> Iterator[QueryConcept]:
+def concepts_of(tree: Node) -> list[QueryConcept]:
+    places: dict[tuple[Term, ...], tuple[Place, ...]] = {}
+    for terms, place in _mentions(tree, ()):
+        places[terms] = (*places.get(terms, ()), place)
+    return [QueryConcept(*each) for each in places.items()]
+
+
+def _mentions(node: Node, place: Place) -> Iterator[tuple[tuple[Term, ...], Place]]:
     """What stands under NOT is none, since widening it would lose hits."""
     if isinstance(node, Term):
-        yield from [QueryConcept((node,), place)] if _is_subject(node) else []
+        yield from [((node,), place)] if _is_subject(node) else []
         return
     group = {at: each for at, each in enumerate(node.operands) if isinstance(each, Term) and _is_subject(each)}
     if node.operator == "OR" and group:
-        yield QueryConcept(tuple(group.values()), (*place, max(group)))
+        yield tuple(group.values()), (*place, max(group))
     for at, operand in enumerate(_wanted(node)):
         if node.operator != "OR" or at not in group:
-            yield from concepts_of(operand, (*place, at))
+            yield from _mentions(operand, (*place, at))
 
 
 def widened(node: Node, additions: Additions, place: Place = ()) -> Node:

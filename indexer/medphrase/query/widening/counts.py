@@ -36,7 +36,7 @@ class Counts:
         accepted = accepted or {}
         # Each count narrows the next, since a query with wildcards or a large branch of MeSH is slow to count within.
         anywhere = self.engine.count_each(Everything(), clauses)
-        possible = self._count_some(widened(tree, accepted | {concept.place: [EVERYTHING]}), clauses, anywhere)
+        possible = self._count_some(widened(tree, accepted | concept.widened_by([EVERYTHING])), clauses, anywhere)
         already = self._count_some(widened(tree, accepted), clauses, possible)
         return [more - fewer for more, fewer in zip(possible, already, strict=True)]
 

@@ -38,13 +38,13 @@ def expansion(
 ) -> Expansion:
     """Only hits of `source` lend their phrases. `texts` and `kinds` are what is accepted."""
     tree = with_concepts_apart(written, partial(split, counts))
-    concepts = list(concepts_of(tree))
+    concepts = concepts_of(tree)
     if len(concepts) > MAX_CONCEPTS:
         raise UsageError(f"`expand` takes up to {MAX_CONCEPTS} concepts, not {len(concepts)}. Expand a part at a time.")
     seeds = get(counts.engine, pmids)
     offers, still_missed = _offers(counts, tree, concepts, source, seeds)
     accepted = _accepted(offers, texts, kinds)
-    additions = {concept.place: [offer.node(concept) for offer in accepted[concept]] for concept in concepts}
+    additions = {place: [offer.node(each) for offer in accepted[each]] for each in concepts for place in each.places}
     try:
         query = for_pubmed(counts, widened(tree, additions))
         expanded_total = counts.total(counts.clause(query))
@@ -88,17 +88,17 @@ def _offers(
     offers: Offers = {}
     # Each concept in turn must let the seeds through, given the terms for earlier ones, and if later ones did too.
     earlier: Additions = {}
-    open_ended: Additions = {concept.place: [EVERYTHING] for concept in concepts}
+    open_ended: Additions = {place: [EVERYTHING] for concept in concepts for place in concept.places}
     for concept in concepts:
         others = {words for other in concepts if other != concept for words in reserved[other]} - reserved[concept]
         taken = others | {offer.words for its in offers.values() for offer in its}
         known = _gathered(counts, concept, listed[concept], source, taken)
         reachable = matched(counts, widened(tree, open_ended | earlier), seeds)
-        passing = matched(counts, widened(tree, open_ended | earlier | {concept.place: []}), seeds)
+        passing = matched(counts, widened(tree, open_ended | earlier | concept.widened_by([])), seeds)
         chosen = []
         if failing := [seed for pmid, seed in reachable.items() if pmid not in passing]:
             chosen = cover(counts, tree, earlier, concept, failing=failing, seeds=seeds, known=known, taken=taken)
-        earlier[concept.place] = [offer.node(concept) for offer in chosen]
+        earlier |= concept.widened_by([offer.node(concept) for offer in chosen])
         offers[concept] = _best(counts, tree, concept, distinct([*chosen, *known]))
     found = matched(counts, widened(tree, earlier), seeds)
     return offers, [seed.pmid for seed in seeds if seed.pmid not in found]

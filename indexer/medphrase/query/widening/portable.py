@@ -3,6 +3,7 @@
 from medphrase.engines.clauses import Without
 from medphrase.query.keys import keys_of
 from medphrase.query.tree import Node, Operation, Term, combine, terms
+from medphrase.query.widening.concepts import EVERYTHING
 from medphrase.query.widening.counts import Counts
 from medphrase.query.widening.offers import Offer, distinct, quoted
 
@@ -17,7 +18,8 @@ def for_pubmed(counts: Counts, node: Node) -> Node:
     if isinstance(node, Term):
         return _as_words(counts, node) if node.tag == "kp" else node
     if node.operator != "NOT":
-        joined = combine(node.operator, [for_pubmed(counts, operand) for operand in node.operands])
+        needed = [each for each in node.operands if node.operator == "OR" or each != EVERYTHING] or [EVERYTHING]
+        joined = combine(node.operator, [for_pubmed(counts, operand) for operand in needed])
         return combine(node.operator, list(dict.fromkeys(joined.operands))) if isinstance(joined, Operation) else joined
     # Under NOT, a keyphrase's words would exclude more than it does.
     first, *others = node.operands
