@@ -59,6 +59,7 @@ def main(library):
             f"Themes of {size:,} hits",
             [(sample, library._plan(" ".join(sample)).clause) for sample in samples],
             medphrase=lambda case: group_hits(engine, publication, case[1], (), None),  # past the library's memory
+            told_12_themes=lambda case: group_hits(engine, publication, case[1], (), 12),
             engine=lambda case, size=size: engine.sketches(case[1], size),
             scikit_learn=lambda case: lsa_k_means([texts[pmid] for pmid in case[0]], 12),
         )

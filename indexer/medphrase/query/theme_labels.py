@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log
 
 from medphrase.engines.base import Engine, Publication
@@ -37,7 +38,8 @@ def name_phrases(
     keys = {key_id(key): key for key in shown if key_id(key) in wanted}
     groups = variants_by_key(engine, sorted(keys.values()))
     texts = {key: label_of(groups[key], publication) if key in groups else shown[key] for key in keys.values()}
-    news = {key: _beyond(asked, text) for key, text in texts.items()}
+    roots = {stem[:_ROOT] for stem in stems(list(asked))}
+    news = {key: _beyond(roots, text) for key, text in texts.items()}
     citations = {each.text: each.citations for each in engine.phrases("text", sorted(set(news.values())))}
 
     def named(phrase: Central) -> Named:
@@ -47,7 +49,7 @@ def name_phrases(
         # The added citations keep a small library from taking its own subjects for commonplaces.
         rarity = log((publication.citations + 5000) / (having + 50))
         quality = variants[0].quality if variants else _UNLISTED_QUALITY
-        is_asked = not news[key] or not all(_beyond(asked, each.text) for each in variants)
+        is_asked = not news[key] or not all(_beyond(roots, each.text) for each in variants)
         merit = phrase.merit * quality * rarity**2 * (_SEVERAL_WORDS if " " in texts[key] else 1)
         return Named(texts[key].rstrip(APOSTROPHES), 0 if is_asked else merit, phrase.precision, _words(texts[key]))
 
@@ -80,12 +82,12 @@ def further_phrases(phrases: list[Named], label: Named | None) -> list[str]:
     return [each.text for each in kept if each is not label][:MOST_PHRASES]
 
 
-def _beyond(asked: Collection[str], text: str) -> str:
+def _beyond(roots: set[str], text: str) -> str:
     """The text without the query's words, or words with nearly their stems: `schizophrenic` for `schizophrenia`."""
-    roots = {stem[:_ROOT] for stem in stems(list(asked))}
     return " ".join(word for word in normalise(text).split() if not {stem[:_ROOT] for stem in _words(word)} <= roots)
 
 
+@lru_cache(maxsize=1 << 14)
 def _words(text: str) -> frozenset[str]:
     return frozenset(stems([word for word in search_words(text) if word != "s"]))
 
