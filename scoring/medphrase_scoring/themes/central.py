@@ -11,6 +11,7 @@ from medphrase_scoring.themes.sketches import KEYPHRASE, Sketches
 
 MOSTLY = 0.5
 _EVERYWHERE = 0.15  # a phrase of this share of the hits, and not mostly in one theme, is the query in other words
+_OF_ONE_CITATION = 0.2
 _SPARES = 2  # times as many as are wanted get the closer look
 
 
@@ -35,6 +36,7 @@ def central_phrases(sketches: Sketches, table: sparse.csr_array, clusters: Clust
     resemblance = stress[rows] / np.sqrt((having[rows] @ table).power(2).sum(axis=1) + 1)
     is_everywhere = (pairs.sizes / precision > _EVERYWHERE * len(sketches)) & (precision < MOSTLY)
     merit = stress[rows] * resemblance * precision[rows] * ~is_everywhere[rows]
+    merit *= np.where(pairs.sizes[rows] > 1, 1, _OF_ONE_CITATION)
     found: list[list[Central]] = [[] for _ in range(clusters.theme.max() + 1)]
     for place in best_first(theme[rows], most, merit).tolist():
         entry = first[row := rows[place]]
