@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import medphrase
 from medphrase.cli.main import main
 from medphrase.engines.client import Client
 from support import Unavailable
@@ -58,6 +59,20 @@ def server(clean_environment):
 @pytest.fixture(scope="session")
 def new_index_name():
     return lambda: f"{INDEX_PREFIX}-{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def open_on(request, new_index_name, sent_requests):
+    """Opens a library on the embedded engine, or publishes it and opens the server alone."""
+
+    def open_on(engine, folder, shards=None):
+        if engine == "embedded":
+            return medphrase.open(folder, server="none")
+        url, name = request.getfixturevalue("server"), new_index_name()
+        medphrase.publish(folder, server=url, index_name=name, shards=shards, workers=1)
+        return medphrase.open(url, index_name=name)
+
+    return open_on
 
 
 @pytest.fixture(scope="session")

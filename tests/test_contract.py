@@ -22,12 +22,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=ENGINES)
-def library(request, folder, new_index_name, sent_requests):
-    if request.param == "embedded":
-        return medphrase.open(folder, server="none")
-    url, name = request.getfixturevalue("server"), new_index_name()
-    medphrase.publish(folder, server=url, index_name=name, shards=1 if request.param == "server" else 3, workers=1)
-    return medphrase.open(url, index_name=name)  # with no folder
+def library(request, folder, open_on):
+    return open_on(request.param, folder, shards=1 if request.param == "server" else 3)
 
 
 @pytest.fixture(params=ENGINES[:2])

@@ -64,12 +64,8 @@ def embedded(folder):
 
 
 @pytest.fixture(scope="module", params=["embedded", "server"])
-def library(request, folder, embedded, new_index_name, sent_requests):
-    if request.param == "embedded":
-        return embedded
-    url, name = request.getfixturevalue("server"), new_index_name()
-    medphrase.publish(folder, server=url, index_name=name, workers=1)
-    return medphrase.open(url, index_name=name)
+def library(request, folder, open_on):
+    return open_on(request.param, folder)
 
 
 def ranked(library, query, **options):

@@ -38,12 +38,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["embedded", "server"])
-def library(request, folder, new_index_name, sent_requests):
-    if request.param == "embedded":
-        return medphrase.open(folder, server="none")
-    url, name = request.getfixturevalue("server"), new_index_name()
-    medphrase.publish(folder, server=url, index_name=name, shards=3, workers=1)
-    return medphrase.open(url, index_name=name)
+def library(request, folder, open_on):
+    return open_on(request.param, folder, shards=3)
 
 
 def hits(library, query, **scope):

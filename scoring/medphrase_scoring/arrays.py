@@ -24,6 +24,15 @@ def chain(left: Ids, right: Array) -> Ids:
     return mixed ^ (mixed >> np.uint64(31))
 
 
+def chain_spans(words: Ids, first: Array, end: Array) -> Ids:
+    """The id of each run of words."""
+    ids: Ids = words[first]
+    for offset in range(1, int((end - first).max(initial=0))):
+        longer = np.flatnonzero(first + offset < end)
+        ids[longer] = chain(ids[longer], words[first[longer] + offset])
+    return ids
+
+
 def probability(log_odds: Array) -> Array:
     chance: Array = (1 + np.tanh(log_odds / 2)) / 2
     return chance

@@ -35,10 +35,8 @@ def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> N
 
 
 def _attach(folder: Folder, snapshot: Snapshot, corpus: Corpus, keys: Keys, part: int) -> tuple[int, str]:
-    reading, model = (
-        Reading(list(map(Text, parts.read_passages(folder, part)))),
-        kept.read_keyphrase_model(folder, snapshot),
-    )
+    passages, years = parts.read_passages_and_years(folder, part)
+    reading, model = Reading(list(map(Text, passages))), kept.read_keyphrase_model(folder, snapshot)
     ranked = rank_alike(reading, model, corpus, snapshot.settings.keyphrase_method, MAX_KEYPHRASES)
-    keyed, headers = with_keys(ranked, keys), starmap(HEADER.pack, parts.read_pmids_and_years(folder, part))
+    keyed, headers = with_keys(ranked, keys), starmap(HEADER.pack, years)
     return part, parts.write_keyphrases(folder, keyed, list(map(add, headers, sketch(reading, ranked, keyed))))

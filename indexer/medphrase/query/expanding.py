@@ -9,12 +9,12 @@ from medphrase.engines.clauses import Everything
 from medphrase.errors import LibraryError, UsageError
 from medphrase.medline.values import as_pmid
 from medphrase.query import search
+from medphrase.query.plan import listed
 from medphrase.query.searching import Scope, Searching
 from medphrase.query.similar import likeness
-from medphrase.query.tree import combine
 from medphrase.query.widening.counts import Counts
 from medphrase.query.widening.expansion import expansion
-from medphrase.query.widening.offers import KINDS, quoted
+from medphrase.query.widening.offers import KINDS
 from medphrase.query.widening.seed_files import Seeds, read_seeds
 from medphrase.results.expanding import Expansion
 from medphrase.results.searching import SearchResult
@@ -35,17 +35,14 @@ class Expanding(Searching):
         `seeds` are PMIDs known to be relevant, or a file of them. Without `accept` (suggestions' texts) and
         `accept_kinds`, the variants and synonyms are accepted.
         """
-        if unknown := set(kinds := _listed(accept_kinds)).difference(KINDS):
+        if unknown := set(kinds := listed(accept_kinds)).difference(KINDS):
             raise UsageError(f"{min(unknown)!r} is no kind of suggestion. Choose from {', '.join(KINDS)}.")
         plan = self._plan(query, **scope)
-        required, excluded = (
-            [quoted(text, "kp") for text in _listed(texts)]
-            for texts in (scope.get("phrases", ()), scope.get("without_phrases", ()))
-        )
-        tree = combine("NOT", [combine("AND", [plan.tree, *required]), *excluded])
         counts = Counts(self._engine, held := self._publication(), self._headings(held), cache(self._plan))
         source = plan.clause if scope.get("theme") else Everything()
-        result = expansion(counts, tree, source, [] if seeds is None else read_seeds(seeds), _listed(accept), kinds)
+        result = expansion(
+            counts, plan.narrowed, source, [] if seeds is None else read_seeds(seeds), listed(accept), kinds
+        )
         note = "The theme lends its phrases, but the counts and the expanded query are those of the whole query."
         return replace(result, warnings=(*plan.warnings, *[note] * bool(scope.get("theme")), *result.warnings))
 
@@ -60,7 +57,3 @@ class Expanding(Searching):
         translation = f"words of PMID {number}: {', '.join(words) or 'it shares none'}"
         plan = replace(plan, clause=clause, rank_by=words, translation=translation)
         return search.search(self._engine, plan, limit, offset, "relevance")
-
-
-def _listed(texts: Sequence[str]) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts

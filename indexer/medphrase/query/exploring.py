@@ -1,6 +1,5 @@
 """The part of a library that finds themes, and keeps a query to one of them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING, Unpack
 from medphrase.engines.base import Publication
 from medphrase.engines.clauses import AllOf, Clause, Values
 from medphrase.errors import UsageError
-from medphrase.query.plan import Plan
+from medphrase.query.plan import Plan, listed
 from medphrase.query.searching import Scope, Searching
-from medphrase.query.syntax import QUOTES
 from medphrase.query.theme_ids import MAX_DEPTH, Step, digest_of, steps_of
-from medphrase.query.tree import Node, Term, combine
+from medphrase.query.tree import combine, quoted
 from medphrase.results.exploring import Theme, Themes
 from medphrase_scoring.text.folding import search_words
 
@@ -34,13 +32,8 @@ class Exploring(Searching):
         parents = steps_of(theme) if (theme := scope.get("theme")) else []
         if len(parents) == MAX_DEPTH:
             raise UsageError(f"Themes nest {MAX_DEPTH} deep. Narrow this one with a phrase.")
-        plan, required, excluded = (
-            self._plan(query, **scope),
-            _listed(scope, "phrases"),
-            _listed(scope, "without_phrases"),
-        )
+        plan, (required, excluded) = self._plan(query, **scope), _filters(scope)
         found = self._grouping(plan, count)
-        base = combine("NOT", [combine("AND", [plan.tree, *map(_keyphrase, required)]), *map(_keyphrase, excluded)])
         themes = tuple(
             Theme(
                 id="_".join(
@@ -51,7 +44,7 @@ class Exploring(Searching):
                 size=len(each.pmids),
                 pmids=each.pmids,
                 years=each.years,
-                query=str(combine("AND", [base, combine("OR", list(map(_keyphrase, each.leads)))])),
+                query=str(combine("AND", [plan.narrowed, combine("OR", [quoted(text, "kp") for text in each.leads])])),
             )
             for number, each in enumerate(found.groups, 1)
         )
@@ -71,14 +64,15 @@ class Exploring(Searching):
 
     def _plan(self, query: str, **scope: Unpack[Scope]) -> Plan:
         plan, theme = super()._plan(query, **scope), scope.get("theme")
+        required, excluded = _filters(scope)
         kept: list[Clause] = []
         labels: list[str] = []
         warnings = []
         for step in steps_of(theme) if theme else ():
             then: Scope = {
                 "strategy": scope.get("strategy"),
-                "phrases": _listed(scope, "phrases")[: step.phrases],
-                "without_phrases": _listed(scope, "without_phrases")[: step.without_phrases],
+                "phrases": required[: step.phrases],
+                "without_phrases": excluded[: step.without_phrases],
             }
             found = self._grouping(
                 _within(super()._plan(query, **then), kept, labels), min(step.asked, MAX_COUNT) or None
@@ -113,10 +107,5 @@ def _within(plan: Plan, theme: list[Clause], labels: Sequence[str]) -> Plan:
     return replace(plan, clause=AllOf((plan.clause, *theme)), rank_by=words | plan.rank_by, translation=translation)
 
 
-def _listed(scope: Scope, name: str) -> Sequence[str]:
-    texts = scope.get("phrases", ()) if name == "phrases" else scope.get("without_phrases", ())
-    return [texts] if isinstance(texts, str) else texts
-
-
-def _keyphrase(text: str) -> Node:
-    return Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), "kp", True)
+def _filters(scope: Scope) -> tuple[Sequence[str], Sequence[str]]:
+    return listed(scope.get("phrases", ())), listed(scope.get("without_phrases", ()))

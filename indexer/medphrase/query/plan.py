@@ -13,9 +13,9 @@ from medphrase.query.headings import Headings
 from medphrase.query.keys import Keys
 from medphrase.query.strategy import in_line, read_lines
 from medphrase.query.syntax import check_text, parse
-from medphrase.query.tokens import QUOTES, foreign
+from medphrase.query.tokens import foreign
 from medphrase.query.translation import Translator, is_filter
-from medphrase.query.tree import Node, Term, combine, terms
+from medphrase.query.tree import Node, Term, combine, quoted, terms
 from medphrase.query.wildcards import check_expansions
 from medphrase.query.words import MAX_WORD_LENGTH, words_of
 from medphrase_scoring.phrases.variants import forms
@@ -43,6 +43,7 @@ class Plan:
     translation: str
     warnings: tuple[str, ...]
     tree: Node  # as written, with a strategy's lines put in; without phrase filters or mapping to MeSH
+    narrowed: Node  # the same, with the phrase filters
     is_prose: bool = False
     steps: tuple[Step, ...] = ()
     leaders: tuple[str, ...] = ()  # once expanded: the PMIDs that answer the query best as it stands, and stay first
@@ -88,12 +89,13 @@ class Planner:
         if self._required or self._excluded:
             clause = AllOf((clause, self._translated(self._narrowed(Term("*")))[1]))
         rank_by = {word: float(count) for word, count in counts.items()}
-        return Plan(clause, rank_by, str(self._narrowed(tree)), (), tree, is_prose=True)
+        narrowed = self._narrowed(tree)
+        return Plan(clause, rank_by, str(narrowed), (), tree, narrowed, is_prose=True)
 
     def _plan(self, tree: Node, warnings: list[str], steps: tuple[Step, ...] = ()) -> Plan:
-        searched, clause = self._translated(self._narrowed(tree))
+        searched, clause = self._translated(narrowed := self._narrowed(tree))
         warnings = list(dict.fromkeys([*warnings, *self._translator.warnings]))
-        return Plan(clause, _ranking(searched), str(searched), tuple(warnings), tree, steps=steps)
+        return Plan(clause, _ranking(searched), str(searched), tuple(warnings), tree, narrowed, steps=steps)
 
     def _narrowed(self, tree: Node) -> Node:
         return combine("NOT", [combine("AND", [tree, *self._required]), *self._excluded])
@@ -105,12 +107,16 @@ class Planner:
         return searched, clause
 
 
+def listed(texts: Sequence[str]) -> Sequence[str]:
+    """A caller may give one text in place of a list."""
+    return [texts] if isinstance(texts, str) else texts
+
+
 def _keyphrases(texts: Sequence[str]) -> list[Term]:
-    texts = [texts] if isinstance(texts, str) else texts
-    for text in texts:
+    for text in listed(texts):
         if not any(forms(text)):
             raise UsageError(f"The phrase {text!r} has no word in it. Choose one that `facets` shows.")
-    return [Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), "kp", True) for text in texts]
+    return [quoted(text, "kp") for text in listed(texts)]
 
 
 def _ranking(searched: Node) -> dict[str, float]:

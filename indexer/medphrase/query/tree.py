@@ -1,7 +1,10 @@
 """A query as the user wrote it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+
+from medphrase.query.tokens import QUOTES
 
 
 @dataclass(frozen=True)
@@ -76,3 +79,8 @@ def moved(node: Node, position: int) -> Node:
     if isinstance(node, Term):
         return replace(node, position=position, word_positions=())
     return Operation(node.operator, tuple(moved(operand, position) for operand in node.operands))
+
+
+def quoted(text: str, tag: str) -> Term:
+    """Any text as one term, without the marks that would be syntax."""
+    return Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), tag, True)

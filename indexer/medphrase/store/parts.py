@@ -24,8 +24,8 @@ class _Text(msgspec.Struct):
     abstract_labels: tuple[str, ...] = ()
 
 
-class _Dated(msgspec.Struct):
-    pmid: str
+class _Dated(_Text):
+    pmid: str = ""
     year: int | None = None
 
 
@@ -76,9 +76,11 @@ def read_passages(folder: Folder, part: int, rows: Array | None = None) -> list[
     return [prose.passages(text.title, text.abstract, text.abstract_labels) for text in texts]
 
 
-def read_pmids_and_years(folder: Folder, part: int) -> list[tuple[int, int]]:
-    """0 for no year."""
-    return [(int(each.pmid), each.year or 0) for each in map(_dated_decoder.decode, read_citations(folder, part))]
+def read_passages_and_years(folder: Folder, part: int) -> tuple[list[list[str]], list[tuple[int, int]]]:
+    """Each year stands after its PMID, and is 0 if there is none."""
+    citations = list(map(_dated_decoder.decode, read_citations(folder, part)))
+    years = [(int(each.pmid), each.year or 0) for each in citations]
+    return [prose.passages(each.title, each.abstract, each.abstract_labels) for each in citations], years
 
 
 def read_passages_and_headings(folder: Folder, part: int, rows: Array) -> tuple[list[list[str]], set[str]]:

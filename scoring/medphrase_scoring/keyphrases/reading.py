@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array, Groups, Ids, chain
+from medphrase_scoring.arrays import Array, Groups, Ids, chain, chain_spans
 from medphrase_scoring.keyphrases.shapes import word_shapes
 from medphrase_scoring.keyphrases.stems import Stems
 from medphrase_scoring.phrases.roles import find_roles
@@ -15,8 +15,7 @@ from medphrase_scoring.text.tagger import Tagged, tag
 from medphrase_scoring.text.tokens import Document, tokenise
 from medphrase_scoring.text.words import APOSTROPHES
 
-_TEXT_BITS = 16
-MOST_TEXTS = 2**_TEXT_BITS
+_TEXT_BITS = 16  # so a batch may have 65,536 texts
 
 
 class Text(NamedTuple):
@@ -107,8 +106,4 @@ class Reading:
 
     def string_ids(self, start: Array, end: Array) -> Ids:
         """The ids under which a library counts these spans of tokens."""
-        ids: Ids = self.roles.id[start]
-        for offset in range(1, int((end - start).max(initial=0))):
-            longer = np.flatnonzero(start + offset < end)
-            ids[longer] = chain(ids[longer], self.roles.id[start[longer] + offset])
-        return ids
+        return chain_spans(self.roles.id, start, end)

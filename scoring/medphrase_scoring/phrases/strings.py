@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medphrase_scoring.arrays import Array, Ids, chain, digest
+from medphrase_scoring.arrays import Array, Ids, chain_spans, digest
 from medphrase_scoring.text.stop_words import LINKS
 
 
@@ -34,11 +34,7 @@ class Strings:
         return sums
 
     def span_ids(self, first: Array, end: Array) -> Ids:
-        ids: Ids = self.word_ids[first]
-        for offset in range(1, int((end - first).max(initial=0))):
-            longer = np.flatnonzero(first + offset < end)
-            ids[longer] = chain(ids[longer], self.word_ids[first[longer] + offset])
-        return ids
+        return chain_spans(self.word_ids, first, end)
 
     def repeat_a_word(self) -> Array:
         """As `cell cell` does."""

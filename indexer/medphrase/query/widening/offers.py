@@ -1,6 +1,5 @@
 """A term that could join a concept, and the choice among many."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,8 +7,7 @@ from functools import cached_property
 
 from medphrase.engines.clauses import AnyOf, Clause, Values, Words
 from medphrase.query import tags
-from medphrase.query.tokens import QUOTES
-from medphrase.query.tree import Node, Term, combine
+from medphrase.query.tree import Node, combine, quoted
 from medphrase.query.widening.concepts import QueryConcept
 from medphrase_scoring.text.folding import search_words
 
@@ -52,10 +50,6 @@ class Offer:
         """It leaves out a heading's narrower ones, and so needs no look-up."""
         words = Words(tags.TEXT_TAGS[concept.text_tag], tuple(self.words.split()))
         return AnyOf((words, Values("mesh.name", (self.heading,)))) if self.heading and concept.heading_tag else words
-
-
-def quoted(text: str, tag: str) -> Term:
-    return Term(" ".join(re.sub(f"[{QUOTES}*]", " ", text).split()), tag, True)
 
 
 def spaced(text: str) -> str:

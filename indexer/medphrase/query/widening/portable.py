@@ -2,10 +2,10 @@
 
 from medphrase.engines.clauses import Without
 from medphrase.query.keys import keys_of
-from medphrase.query.tree import Node, Operation, Term, combine, terms
+from medphrase.query.tree import Node, Operation, Term, combine, quoted, terms
 from medphrase.query.widening.concepts import EVERYTHING
 from medphrase.query.widening.counts import Counts
-from medphrase.query.widening.offers import Offer, distinct, quoted
+from medphrase.query.widening.offers import Offer, distinct
 
 _SAMPLE = 200
 
