@@ -23,6 +23,7 @@ _ENVIRONMENT = {
     # glibc would hand each large array's pages back to the system, and fault them in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # so that Arrow and NumPy reuse each other's free pages
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # loky would take a large batch for a leak
 }
 

@@ -26,7 +26,7 @@ from medphrase_scoring.themes.vectors import HEADER
 
 MAX_KEYPHRASES = 10
 _SECONDS_BETWEEN_COMMITS = 60
-_MANY_PARTS = 100
+_MANY_PARTS = 20
 
 
 def attach_keyphrases(folder: Folder, manifest: Manifest, workers: Workers) -> None:
