@@ -1,5 +1,6 @@
 """Documents as tantivy's writer takes them: with the copying, folding and stemming that a server does itself."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
@@ -28,6 +29,7 @@ from medphrase.engines.stems import stems
 from medphrase.stored_citation import EXACT_TERMS
 from medphrase_scoring.text.folding import fold
 
+_CITATIONS_AT_ONCE = 100  # so that they stay in the processor's cache from one field to the next
 _MAX_KEYWORD_LENGTH = 2000
 _NEAR_FIELDS = ("keywords", "title_abstract", "contributors.affiliations")  # that can have several values
 _ONLY_SEARCHED = ("tails", "openings", "long_form", "citations_order", "defined_order")
@@ -61,6 +63,15 @@ def _side_columns(role: Role, sources: Sequence[bytes]) -> dict[str, Sequence[An
 
 def _citation_columns(sources: Sequence[bytes]) -> dict[str, Sequence[Any]]:
     """The values to index, computed a field at a time, which is quicker than a citation at a time."""
+    columns = defaultdict[str, list[Any]](list)
+    for start in range(0, len(sources), _CITATIONS_AT_ONCE):
+        for name, values in _unstemmed_columns(sources[start : start + _CITATIONS_AT_ONCE]).items():
+            columns[name] += values
+    stemmed = [tantivy_name(field) for field, analyser in text_fields().items() if analyser == "stemmed"]
+    return {name: _stemmed(values) if name in stemmed else values for name, values in columns.items()}
+
+
+def _unstemmed_columns(sources: Sequence[bytes]) -> dict[str, Sequence[Any]]:
     copied, text_paths = (*NUMBER_FIELDS, EXACT_TERMS), sorted(set().union(*map(_paths_into, text_fields())))
     kind = _struct((*copied, "phrases", *day_fields(), *KEYWORD_FIELDS, *text_paths))
     citations = list(map(msgspec.json.Decoder(kind).decode, sources))
@@ -79,7 +90,7 @@ def _citation_columns(sources: Sequence[bytes]) -> dict[str, Sequence[Any]]:
         rows = zip(*map(plain.get, _paths_into(field)), strict=True)
         gap = f" {SPACER} " + f"{SPACER} " * MAX_GAP * (field in _NEAR_FIELDS)
         texts = [_BETWEEN.join(filter(None, row)).replace(_BETWEEN, gap) for row in rows]
-        columns[tantivy_name(field)] = _stemmed(texts) if analyser == "stemmed" else [text or None for text in texts]
+        columns[tantivy_name(field)] = texts if analyser == "stemmed" else [text or None for text in texts]
     return columns
 
 

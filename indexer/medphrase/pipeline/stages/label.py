@@ -24,6 +24,7 @@ from medphrase.store.labels import LabelTable, decode_keyphrases, key_ids
 from medphrase.store.layers import IdRange, Spill, column
 from medphrase.store.manifest import Layer, Manifest, Part, Segment
 from medphrase.store.statistics import PhraseTable, ScoreTable
+from medphrase.stored_citation import KeyedPhrase
 from medphrase_scoring.phrases.labels import Spelling, best_spelling, commonest_spelling
 from medphrase_scoring.phrases.variants import Rule
 
@@ -72,9 +73,8 @@ def _rare_spellings(labels: LabelTable, catalog: Catalog, batch: Sequence[tuple[
     for part, entry in batch:
         current = set(parts.citations_in(catalog, part)["row"].to_pylist())
         for row, stored in enumerate(parts.read_keyphrases(catalog.folder, entry.keyphrases)):
-            for keyphrase in decode_keyphrases(stored):
-                for pair in keyphrase.spellings():
-                    votes[pair] += row in current
+            pairs = chain.from_iterable(map(KeyedPhrase.spellings, decode_keyphrases(stored)))
+            votes.update(pairs if row in current else dict.fromkeys(pairs, 0))
     spellings = {"text": [" ".join(text.split()) for _, text in votes], "votes": list(votes.values())}
     return _spill_unlabelled(labels, [key for key, _ in votes], spellings)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from medphrase_scoring.arrays import Array
+from medphrase_scoring.arrays import Array, run_starts
 
 MAX_LEAVES = 32
 _ROWS_AT_ONCE = 1024  # so that the masks stay in the processor's cache
@@ -75,11 +75,12 @@ def learn_trees(values: Array, labels: Array, weights: Array, trees: int, leaves
 
     # scikit-learn's own bins, by weighted quantiles, would nearly double the time.
     cuts = list(map(_cuts, values.T))
-    bins = np.column_stack([each.searchsorted(column) for each, column in zip(cuts, values.T, strict=True)])
+    bins = np.array([each.searchsorted(column) for each, column in zip(cuts, values.T, strict=True)], float).T
     model = HistGradientBoostingClassifier(
         learning_rate=rate,
         max_iter=trees,
         max_leaf_nodes=leaves,
+        max_bins=_BINS,
         max_features=_SHARE_OF_FEATURES,
         l2_regularization=_L2,
         early_stopping=False,
@@ -93,10 +94,10 @@ def learn_trees(values: Array, labels: Array, weights: Array, trees: int, leaves
 
 def _cuts(column: Array) -> Array:
     """Each bin's highest value."""
-    distinct = np.unique(column)
-    if len(distinct) <= _BINS:
+    ordered = np.sort(column)
+    if len(distinct := ordered[run_starts(ordered)]) <= _BINS:
         return distinct
-    return np.unique(np.quantile(column, np.arange(1, _BINS + 1) / _BINS, method="lower"))
+    return np.unique(ordered[np.arange(1, _BINS + 1) * (len(ordered) - 1) // _BINS])
 
 
 def _nested(nodes: Array, number: int, cuts: list[Array]) -> Tree:
