@@ -71,7 +71,6 @@ def index(
     from medphrase.pipeline import build
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers)
     given, location = _paths(paths), locate(library, server, index_name)
     settings = _settings(vocabulary, variants, model, method)
     return build.index(given, location, settings, rescore, Workers(workers, progress, scheduler, memory))
@@ -103,7 +102,6 @@ def enrich(
     from medphrase.pipeline import enrich as enriching
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers)
     location, fields = locate(library, server, index_name), SourceFields(title, tuple(dict.fromkeys(as_tuple(text))))
     settings = _settings(vocabulary, variants, model, method)
     return enriching.enrich(location, fields, settings, rescore, dry_run, Workers(workers, progress, scheduler, memory))
@@ -140,7 +138,7 @@ def publish(
     from medphrase.pipeline import build
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers, shards=shards)
+    require_at_least(1, shards=shards)
     require_at_least(0, replicas=replicas)
     location = locate(library, server, index_name)
     if location.target.server is None and (shards, replicas) != (None, None):
@@ -172,7 +170,6 @@ def verify(
     from medphrase.pipeline.executors.workers import Workers
     from medphrase.pipeline.verify import repair as repairing
 
-    require_at_least(1, workers=workers)
     with build.locked(locate(library, server, index_name), Workers(workers, progress, scheduler, memory)) as locked:
         return repairing.verify(locked, repair, quick)
 
@@ -194,7 +191,7 @@ def train_quality(
     from medphrase.pipeline import evaluation
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers, sample=sample)
+    require_at_least(1, sample=sample)
     with Workers(workers, progress) as pool:
         return evaluation.train(_folder(library), _paths(known), method, _paths(output)[0], sample, pool)
 
@@ -216,7 +213,7 @@ def evaluate_quality(
     from medphrase.pipeline import evaluation
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers, sample=sample)
+    require_at_least(1, sample=sample)
     folder, plot_folder = _folder(library), None if plots is None else _paths(plots)[0]
     with Workers(workers, progress) as pool:
         return evaluation.evaluate(folder, _paths(known), not quick, plot_folder, sample, pool)
@@ -323,7 +320,7 @@ def train_keyphrases(
     from medphrase.extraction import evaluation
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers, sample=sample)
+    require_at_least(1, sample=sample)
     with Workers(workers, progress) as pool:
         return evaluation.train(
             _source(paths, library, split or ("all" if paths else "train"), sample), _paths(output)[0], pool
@@ -345,7 +342,7 @@ def evaluate_keyphrases(
     from medphrase.extraction import evaluation
     from medphrase.pipeline.executors.workers import Workers
 
-    require_at_least(1, workers=workers, sample=sample, keywords=min_keywords)
+    require_at_least(1, sample=sample, keywords=min_keywords)
     source = _source(paths, library, split or ("all" if paths else "test"), sample)
     with Workers(workers, progress) as pool:
         return evaluation.evaluate(source, None if model is None else _paths(model)[0], min_keywords, pool)

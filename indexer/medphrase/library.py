@@ -227,13 +227,24 @@ class Library:
         """As `medphrase.translate`, but untagged words and entry terms get the headings of this library's MeSH."""
         return translate(query, strategy, to, dialect, self._planner_for(self._publication()).compiler())
 
-    def suggest(self, prefix: str, *, limit: int = 20, **scope: Unpack[Scope]) -> list[Completion]:
+    def suggest(
+        self,
+        prefix: str,
+        *,
+        limit: int = 20,
+        phrases: Sequence[str] = (),
+        without_phrases: Sequence[str] = (),
+        filters: Sequence[str] = (),
+        without_filters: Sequence[str] = (),
+    ) -> list[Completion]:
         """The text with its end completed by a phrase, an author or a journal, and the total of each with `auto`.
 
-        The totals are within the phrases and filters of `scope`.
+        The totals are within the phrases and filters.
         """
-        request = replace(Request.of(prefix, scope), auto=False, theme=None)
-        return complete(self._interpreter(), request, limit)
+        scope = Scope(
+            phrases=phrases, without_phrases=without_phrases, filters=filters, without_filters=without_filters
+        )
+        return complete(self._interpreter(), Request.of(prefix, scope), limit)
 
     def phrase(self, texts: str | Iterable[str]) -> list[PhraseReport]:
         """Quality, counts, variants and f1 to f11 for each string, in the order given."""
@@ -300,7 +311,8 @@ class Library:
     def _plan(self, request: Request) -> Plan:
         request = self._strict(request)
         plan = self._theme_browser().plan(request) if request.theme else self._planner().plan(request)
-        return replace(plan, warnings=plan.warnings + self._check())
+        outdated = () if request.dsl is None else self._outdated(self._publication())
+        return replace(plan, warnings=plan.warnings + self._check() + outdated)
 
     def _with_feedback(self, plan: Plan) -> Plan:
         return feedback.with_feedback(self._engine, self._publication(), plan)
@@ -345,10 +357,11 @@ class Library:
         return manifest if manifest and (published is None or published.library == manifest.library_id) else None
 
     def _outdated(self, published: Publication | None) -> tuple[str, ...]:
-        """Only `status` says this. A search that needs a newer tag is refused, and any other is answered in full."""
+        """For `status`, and for a DSL query, which may name a newer field. A search with a newer tag is refused."""
         if published is None or published.projection >= PROJECTION:
             return ()
-        return (f"An earlier release published {self._engine}, which lacks some newer tags. Run `medphrase publish`.",)
+        lack = "which lacks some newer tags and fields"
+        return (f"An earlier release published {self._engine}, {lack}. Run `medphrase publish`.",)
 
     def _lag(self, published: Publication | None, manifest: Manifest | None) -> tuple[str, ...]:
         command = "enrich" if published and published.enriched else "publish"

@@ -12,7 +12,7 @@ from medphrase.store.formats import FORMAT
 from support import texts
 from support.holdings import holdings
 from support.medline import article, deletion, write
-from support.stored import ARCHIVES, answers
+from support.stored import ARCHIVES, answers, theme_hits
 
 
 @pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
@@ -40,6 +40,14 @@ def test_a_library_gives_the_same_answers(engine, stored, open_on, monkeypatch):
         assert library.suggest("coch")[0].text == "cochlear implants"
         assert "Myocardial Infarction" in library.expand("heart attack").query
         assert library.themes("*").themes
+
+
+@pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)  # the first archive has no ids
+def test_a_saved_id_opens_the_same_theme(stored):
+    saved = json.loads(Path("themes.json").read_text())
+    with medphrase.open("library") as library:
+        assert all(saved.values())
+        assert {theme: theme_hits(library, theme) for theme in saved} == saved
 
 
 def test_its_counts_are_those_that_this_release_would_make():

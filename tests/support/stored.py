@@ -40,6 +40,10 @@ def answers(library):
     return json.loads(msgspec.json.encode(found))
 
 
+def theme_hits(library, theme):
+    return sorted("".join(library.export("*", theme=theme, format="pmids")).split())
+
+
 def _write_input(folder):
     folder.mkdir()
     write(folder / "pubmed26n0001.xml.gz", *corpus.RECORDS[:90])
@@ -75,6 +79,9 @@ def make(archive):
             medphrase.index(path, "library", workers=1)
         with medphrase.open("library") as library:
             Path("answers.json").write_text(json.dumps(answers(library)))
+            themes = library.themes("*")
+            ids = themes.themes[0].id, themes.other, library.themes("*", count=3).themes[0].id
+            Path("themes.json").write_text(json.dumps({each: theme_hits(library, each) for each in ids}))
         with tarfile.open(archive, "w:xz") as packed:
             for path in sorted(Path().iterdir()):
                 packed.add(path, filter=_anonymous)

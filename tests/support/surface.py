@@ -13,8 +13,10 @@ import click
 
 import medphrase
 from medphrase.cli.main import main
+from medphrase.cli.mcp import Tools
 from medphrase.engines import mappings
 from medphrase.engines.base import ROLES
+from medphrase.engines.server import templates
 from medphrase.web import api
 from medphrase.web.pages import routes
 
@@ -27,7 +29,7 @@ def recorded():
 
 
 def present():
-    return {*_python(), *_commands(main, "medphrase"), *_routes(), *_mapped_fields()}
+    return {*_python(), *_commands(main, "medphrase"), *_routes(), *_mapped_fields(), *_other_names()}
 
 
 def _python():
@@ -46,6 +48,10 @@ def _python():
 def _members(name, kind):
     if is_dataclass(kind):
         yield from json_fields(name, kind)
+    elif kind is medphrase.Deadline:  # the one class that users construct
+        yield from calls(name, kind.__init__)
+    for member, _ in inspect.getmembers(kind, lambda each: isinstance(each, property)):
+        yield f"name {name}.{member}"
     for member, method in inspect.getmembers(kind, inspect.isfunction):
         if not member.startswith("_"):
             yield from calls(f"{name}.{member}", method)
@@ -115,10 +121,11 @@ def _reply(path, result):
 
 
 def _mapped_fields():
-    for role in ROLES:
-        for path, mapping in mappings.fields(mappings.definition(role)["mappings"]["properties"]).items():
-            is_private = "private" in mapping.get("meta", ()) or mapping["type"] == "alias"  # which can have no `meta`
-            if path.partition(".")[0] in mappings.public_fields(role) and not is_private:
+    definitions = {role: mappings.definition(role)["mappings"] for role in ROLES}
+    for role, definition in (definitions | {"enriched": mappings.definition("enriched")}).items():
+        for path, mapping in mappings.fields(properties := definition["properties"]).items():
+            marks = *mapping.get("meta", ()), *properties[path.partition(".")[0]].get("meta", ())
+            if "private" not in marks and mapping["type"] != "alias":  # which can have no `meta`
                 yield from (
                     f"mapping {role} {path}.{name}: {each['type']}" for name, each in mapping.get("fields", {}).items()
                 )
@@ -127,6 +134,13 @@ def _mapped_fields():
                     yield f"mapping {role} {path} can be searched"
                 if mapping.get("doc_values", mapping["type"] not in ("text", "rank_features")):
                     yield f"mapping {role} {path} can be counted"
+
+
+def _other_names():
+    yield from (f"template {name}" for name in templates.NAMES)
+    for name, tool in inspect.getmembers(Tools, inspect.isfunction):
+        if not name.startswith("_"):
+            yield from (line for line in calls(f"mcp.{name}", tool) if " as argument " not in line)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Inconsistency:
-    place: str  # citations, keyphrases, catalog, statistics, kept, scores, ledger or engine
+    place: str  # citations, keyphrases, catalog, statistics, kept, scores, ledger, unfinished or engine
     text: str
     repaired: bool = False
 

@@ -65,14 +65,18 @@ def search(service: Service, params: parameters.SearchParameters) -> SearchResul
     """The hits of a query."""
     options: dict[str, Any] = params.model_dump(include={"limit", "expand", "any", *params.scope})
     if params.queries is None:
-        seeds = "\n".join(params.seeds).strip().encode() or None  # as bytes, since a string would name a file
         options |= params.model_dump(include={"offset", "sort", "report"})
-        return service.library.search(params.query, seeds=seeds, **options)
+        return service.library.search(params.query, seeds=_as_file(params.seeds), **options)
     if params.query or params.offset or params.sort != "relevance" or params.seeds or params.report:
         raise UsageError("`queries` ranks from the first hit. Leave out `q`, `offset`, `sort`, `seeds` and `report`.")
     if len(queries := parse_queries(params.queries)) > MAX_QUERIES:
         raise UsageError(f"`queries` may have up to {MAX_QUERIES} lines. Send it in parts.")
     return list(service.library.rankings(queries, **options))
+
+
+def _as_file(seeds: list[str]) -> bytes | None:
+    """The content of a file of seeds. A string would name a file."""
+    return "\n".join(seeds).strip().encode() or None
 
 
 def similar(service: Service, params: parameters.SimilarParameters) -> SearchResult:
@@ -110,9 +114,10 @@ def suggest(service: Service, params: parameters.SuggestParameters) -> list[Comp
 
 def expand(service: Service, params: parameters.ExpandParameters) -> Expansion:
     """Terms that would widen each concept of a query, and the wider query."""
-    seeds = "\n".join(params.seeds).strip().encode() or None  # as bytes, since a string would name a file
     options = params.model_dump(include={"accept", "sensitive", "keep_scope"}) | params.scope
-    return service.library.expand(params.query, seeds=seeds, accept_kinds=params.accept_kind, **options)
+    return service.library.expand(
+        params.query, seeds=_as_file(params.seeds), accept_kinds=params.accept_kind, **options
+    )
 
 
 def translate(service: Service, params: parameters.TranslateParameters) -> Translation:

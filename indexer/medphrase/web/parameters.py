@@ -6,7 +6,7 @@ An alias is the option's name on the command line. No parameter names a file, an
 import asyncio
 import re
 from collections.abc import Iterable
-from typing import Any, ClassVar, Literal, TypeVar, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_origin
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -33,7 +33,14 @@ FORM, JSON = "application/x-www-form-urlencoded", "application/json"
 _MAX_PARAMETERS = 5000
 _MAX_JSON_VALUES = 3_000_000  # each becomes an object in memory
 
-Dialect = Literal["auto", "pubmed", "ovid"]
+Dialect = Annotated[
+    Literal["auto", "pubmed", "ovid"],
+    Field(description="The syntax of `q` or `strategy`. `auto` tells it from the text."),
+]
+Seeds = Annotated[
+    list[str], Field(description="Citations that it should find, as text: PMIDs, DOIs, or an export such as RIS.")
+]
+Strategy = Annotated[str | None, Field(description="The text of numbered lines, in place of `q`.")]
 
 
 class Parameters(BaseModel):
@@ -78,11 +85,9 @@ class FilterParameters(Parameters):
 
 class QueryParameters(FilterParameters):
     theme: str | None = Field(default=None, description="Keep to one of the query's themes, by its id.")
-    strategy: str | None = Field(default=None, description="The text of numbered lines, in place of `q`.")
+    strategy: Strategy = None
     auto: bool = Field(False, description="Read `q` as a search box would: a title, a reference, a question, a typo.")
-    dialect: Dialect = Field(
-        default="auto", description="The syntax of `q` or `strategy`. `auto` tells it from the text."
-    )
+    dialect: Dialect = "auto"
 
     @property
     def pool(self) -> PoolName:
@@ -138,9 +143,7 @@ class SearchParameters(DslParameters):
     expand: bool = Field(False, description="Rank also by the words of the best hits.")
     any: bool = Field(False, description="Take `q` as plain prose, and rank by any of its words.")
     queries: str | None = Field(default=None, description="The text of `id<TAB>query` lines. Gives a ranking for each.")
-    seeds: list[str] = Field(
-        default=[], description="Citations that it should find, as text: PMIDs, DOIs, or an export such as RIS."
-    )
+    seeds: Seeds = []
     report: bool = Field(False, description="Also give the search as a review reports it.")
 
     @property
@@ -182,9 +185,7 @@ class SuggestParameters(FilterParameters):
 
 
 class ExpandParameters(QueryParameters):
-    seeds: list[str] = Field(
-        default=[], description="Citations that it should find, as text: PMIDs, DOIs, or an export such as RIS."
-    )
+    seeds: Seeds = []
     accept: list[str] = Field(default=[], max_length=MAX_ITEMS, description="Use this suggestion.")
     accept_kind: list[str] = Field(default=[], description="Use all of a kind. Without either, variant and synonym.")
     sensitive: bool = Field(False, description="Use all that a reviewer who must miss nothing would.")
@@ -195,11 +196,9 @@ class ExpandParameters(QueryParameters):
 
 class TranslateParameters(Parameters):
     q: list[str] = Field(default=[], description="The query. Several are joined by spaces.")
-    strategy: str | None = Field(default=None, description="The text of numbered lines, in place of `q`.")
+    strategy: Strategy = None
     to: Literal["pubmed", "ovid"] | None = Field(default=None, description="What to write. By default, the other one.")
-    dialect: Dialect = Field(
-        default="auto", description="The syntax of `q` or `strategy`. `auto` tells it from the text."
-    )
+    dialect: Dialect = "auto"
 
 
 class PhraseParameters(Parameters):

@@ -288,6 +288,13 @@ def next_release(user, monkeypatch):
     additions.our_fields.cache_clear()
 
 
+def test_a_dsl_query_is_warned_that_the_first_releases_index_lacks_fields(user, next_release):
+    with medphrase.open() as library:
+        found = library.search(dsl={"exists": {"field": "phrases"}})
+        assert found.total == 0 and "Run `medphrase publish`" in found.warnings[0]
+        assert library.search("*").warnings == ()
+
+
 @pytest.mark.parametrize(
     ("field", "value"),
     [({"type": "integer"}, 5), ({"type": "rank_features"}, {"a": 2})],  # a search finds only the first

@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 import loky
 from tqdm import tqdm
 
-from medphrase.errors import MedphraseError, UsageError
+from medphrase.errors import MedphraseError, UsageError, require_at_least
 from medphrase.pipeline.executors.pools import GC_THRESHOLD, LocalPool, WorkerPool
 
 Result = TypeVar("Result")
@@ -40,6 +40,7 @@ class Workers:
     def __init__(
         self, count: int | None, progress: bool, scheduler: str | None = None, memory: str | int | None = None
     ) -> None:
+        require_at_least(1, workers=count)
         self.budget = MemoryBudget.of(memory)
         # On this machine. A count that is given wins, unless a limit on memory is given too.
         self.threads: int = count if count and not memory else min(count or loky.cpu_count(), self.budget.workers)

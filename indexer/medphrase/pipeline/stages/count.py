@@ -65,11 +65,11 @@ def count_phrases(folder: Folder, manifest: Manifest, added: pa.Table, removed: 
     add_layer(folder, manifest, TallyTable, merge_layers(tallies, workers), workers)
     add_layer(folder, manifest, SumTable, [segment for total in totals for segment in total.sums], workers)
     add_layer(folder, manifest, PhraseTable, [segment for total in totals for segment in total.phrases], workers)
-    by_floor = Counter(manifest.phrases_by_min_df)
+    by_min_df = Counter(manifest.phrases_by_min_df)
     for total in totals:
         manifest.total_words += total.words
-        by_floor.update(total.phrases_by_min_df)
-    manifest.phrases_by_min_df = dict(by_floor)
+        by_min_df.update(total.phrases_by_min_df)
+    manifest.phrases_by_min_df = dict(by_min_df)
 
 
 def recount(folder: Folder, manifest: Manifest, workers: Workers) -> None:
