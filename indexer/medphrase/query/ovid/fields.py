@@ -28,6 +28,7 @@ NAME_WORDS = {
     **dict.fromkeys(("nm", "rn", "ox", "px", "rx"), ("nm", "indexing")),
     **dict.fromkeys(("jw", "nw"), ("ta", "names")),
 }
+WORD_CODES = {*TEXT, *NAME_WORDS}
 # Whole values, with the tag that searches them. Where several codes share a tag, the first is the one to write.
 WHOLE_NAMES = {
     "sh": "mh:noexp",

@@ -96,7 +96,7 @@ def phrase_term(text: str, field_codes: Sequence[str], position: int, warn: Warn
     """A word or a phrase in some fields."""
     text = " ".join(text.replace('"', " ").split())
     is_number = "rn" in field_codes and fields.REGISTRY_NUMBER.fullmatch(text)
-    of_words = tuple(code for code in field_codes if code in fields.TEXT or code in fields.NAME_WORDS)
+    of_words = tuple(code for code in field_codes if code in fields.WORD_CODES)
     found: list[Node] = [Term(text, "rn", True, position)] if is_number else []
     if of_words:
         found.append(_words_term(as_text(_COLON.sub("*", text)), words(text, position), of_words, position, warn))
@@ -109,7 +109,7 @@ def proximity_term(span: Span, field_codes: Sequence[str], position: int, warn: 
         return phrase_term(written(span), field_codes, position, warn)
     if sum(1 for _ in words_in(span)) > MAX_NEAR_WORDS or server_terms(span) > MAX_CHOICES:
         raise QueryError(f"this proximity has over {MAX_NEAR_WORDS} words, or nests too deep. Split it.", position)
-    of_words = tuple(code for code in field_codes if code in fields.TEXT or code in fields.NAME_WORDS)
+    of_words = tuple(code for code in field_codes if code in fields.WORD_CODES)
     if not of_words:
         raise QueryError(f".{field_codes[0]}. holds whole values, so adj does not work there. Use .hw.", position)
     for code in field_codes:

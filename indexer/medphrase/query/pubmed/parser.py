@@ -61,6 +61,10 @@ def check_text(query: str) -> None:
         raise QueryError("this is not valid text. Check the terminal's encoding.", unreadable.start())
 
 
+def too_deep(position: int) -> QueryError:
+    return QueryError(f"operators may nest {MAX_DEPTH} deep. Put terms with one operator together.", position)
+
+
 class _Parser:
     def __init__(self, tokens: list[Token], lines: Mapping[int, Node] | None) -> None:
         self._tokens = tokens[::-1]
@@ -83,9 +87,7 @@ class _Parser:
             _, positions, operands = zip(*group, strict=True)
             tree = combine(operator, [tree, *operands])
             if depth(tree) > MAX_DEPTH:
-                raise QueryError(
-                    f"operators may nest {MAX_DEPTH} deep. Put terms with one operator together.", positions[0]
-                )
+                raise too_deep(positions[0])
         return tree
 
     def _warn_of_missing_operators(self, first: Node, steps: list[tuple[str, int, Node]]) -> None:
