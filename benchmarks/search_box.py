@@ -17,9 +17,9 @@ from scipy.special import log_softmax
 import medphrase
 from expansion import DEPTH, average_precision, searched
 from heading_topics import heading_collections
+from medphrase.query.compile.words import content_words
 from medphrase.query.request import Request
 from medphrase.search.auto import ranking
-from medphrase.search.auto.words import content_words
 from medphrase.search.hits import RESCORED
 from retrieval_sets import beir_citations, beir_topics, library_of
 

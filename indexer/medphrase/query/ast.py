@@ -1,7 +1,7 @@
 """A query as the user wrote it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -98,7 +98,15 @@ def terms(node: Node, only_wanted: bool = False) -> Iterator[Term]:
             yield from terms(operand, only_wanted)
 
 
+def map_terms(node: Node, change: Callable[[Term], Node]) -> Node:
+    """The tree with each term replaced by what `change` returns for it."""
+    if isinstance(node, Term):
+        return change(node)
+    return combine(node.operator, [map_terms(operand, change) for operand in node.operands])
+
+
 def moved(node: Node, position: int) -> Node:
+    """The tree with all its terms at one position, which errors will then point to."""
     if isinstance(node, Term):
         return replace(node, position=position, word_positions=())
     return Operation(node.operator, tuple(moved(operand, position) for operand in node.operands))

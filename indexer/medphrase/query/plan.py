@@ -1,7 +1,6 @@
 """From what a user asks for to what an engine runs."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,16 +15,17 @@ from medphrase.engines.proximity import word_start
 from medphrase.errors import QueryError, ServerError, UsageError
 from medphrase.query import dsl
 from medphrase.query.ast import Node, Term, combine, quoted, terms
-from medphrase.query.compile.compiler import Compiler, is_filter
+from medphrase.query.compile.compiler import Compiler
 from medphrase.query.compile.filters import MAX_FILTERS, read_filter
 from medphrase.query.compile.headings import Headings, keys_of
 from medphrase.query.compile.parts import Parts
 from medphrase.query.compile.positions import Positions
 from medphrase.query.compile.topics import Topic, Topics
-from medphrase.query.compile.words import MAX_WORD_LENGTH, words_of
+from medphrase.query.compile.words import content_words, words_of
 from medphrase.query.dialects import PUBMED, Dialect, dialect_of
 from medphrase.query.mistakes import located
 from medphrase.query.pubmed import tags
+from medphrase.query.pubmed.filters import is_filter
 from medphrase.query.pubmed.parser import check_text
 from medphrase.query.pubmed.strategy import in_line
 from medphrase.query.pubmed.tokens import UNDECODED, foreign_syntax_advice
@@ -34,7 +34,6 @@ from medphrase.query.strategy import StrategyLine, SubqueryBuilder, compile_line
 from medphrase.stored_citation import SAMPLE_KEY, SAMPLE_KEY_LIMIT
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words
-from medphrase_scoring.text.stop_words import NAMES, STOP_WORDS
 
 MAX_PROSE_WORDS = 280  # each is three of a server's clauses
 _MAX_RANKING_WORDS = 32
@@ -150,9 +149,7 @@ class _PlanBuilder:
 
     def prose(self, text: str) -> Plan:
         check_text(text)
-        words = [word for word in search_words(re.sub(r"['’]s\b", "", text)) if len(word) <= MAX_WORD_LENGTH]
-        names = {word.lower() for word in NAMES.intersection(re.findall("[A-Z]+", text)) if not text.isupper()}
-        counts = Counter([word for word in words if word not in STOP_WORDS or word in names] or words)
+        counts = Counter(content_words(text))
         if not counts:
             raise QueryError("there is no word to search for. Add some.")
         if len(counts) > MAX_PROSE_WORDS:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from medphrase.errors import UsageError
-from medphrase.query.ast import Node, Term, combine, referenced_line
+from medphrase.query.ast import Node, Term, map_terms, referenced_line
 from medphrase.query.compile.compiler import Compiler
 from medphrase.query.dialects import DIALECTS, OVID, PUBMED, dialect_of
 from medphrase.query.mistakes import located
@@ -22,14 +22,12 @@ def translate(query: str, strategy: str | None, to: str | None, dialect: str, co
 
     known_names = compiler.known_names if compiler else None
 
-    def mapped(node: Node) -> Node:
-        if not isinstance(node, Term):
-            return combine(node.operator, list(map(mapped, node.operands)))
-        return compiler.mapped(node) if compiler and source is not target and not referenced_line(node) else node
+    def mapped(term: Term) -> Node:
+        return compiler.mapped(term) if compiler and source is not target and not referenced_line(term) else term
 
     if strategy is None:
         tree, warnings = source.parse(query, None, known_names)
-        text = target.write(mapped(tree), warnings.append)
+        text = target.write(map_terms(tree, mapped), warnings.append)
         warnings += compiler.warnings if compiler else ()
         return Translation(translation=text, dialect=target.name, warnings=tuple(dict.fromkeys(warnings)))
     with located(strategy, source):
@@ -39,7 +37,7 @@ def translate(query: str, strategy: str | None, to: str | None, dialect: str, co
     for number, tree in trees.items():
         found: list[str] = []
         with in_line(number):
-            rows.append(target.numbered.format(number, target.write(mapped(tree), found.append)))
+            rows.append(target.numbered.format(number, target.write(map_terms(tree, mapped), found.append)))
         for loss in dict.fromkeys(found):
             losses[loss].append(str(number))
     more += compiler.warnings if compiler else ()

@@ -17,7 +17,7 @@ from medphrase.engines.clauses import (
     clause_count,
 )
 from medphrase.errors import QueryError
-from medphrase.query.ast import Node, Operation, OvidHeading, OvidWords, Term, combine, moved, terms
+from medphrase.query.ast import Node, Operation, OvidHeading, OvidWords, Term, combine, map_terms, moved, terms
 from medphrase.query.compile import tagged, untagged
 from medphrase.query.compile.dates import date_clause
 from medphrase.query.compile.headings import Entry, Headings, Keys
@@ -100,15 +100,16 @@ class Compiler:
 
     def mapped(self, node: Node) -> Node:
         """The tree with its terms mapped to MeSH."""
-        if not isinstance(node, Term):
-            return combine(node.operator, list(map(self.mapped, node.operands)))
-        if isinstance(node, OvidWords):
-            return node
-        if node.is_bare:
-            return untagged.mapped(node, self._headings, self._warn)
-        if node.tag in (None, "all", "tw") and untagged.has_subheading(node.text, self._headings, self._warn):
-            return combine("OR", [self.mapped(replace(node, tag="mh")), node])
-        return tagged.mapped(node, self._headings, self._warn)
+        return map_terms(node, self._mapped_term)
+
+    def _mapped_term(self, term: Term) -> Node:
+        if isinstance(term, OvidWords):
+            return term
+        if term.is_bare:
+            return untagged.mapped(term, self._headings, self._warn)
+        if term.tag in (None, "all", "tw") and untagged.has_subheading(term.text, self._headings, self._warn):
+            return combine("OR", [self._mapped_term(replace(term, tag="mh")), term])
+        return tagged.mapped(term, self._headings, self._warn)
 
     def _warn(self, warning: str) -> None:
         self.warnings[warning] = None
@@ -154,7 +155,7 @@ class Compiler:
             return heading_clause(term, self._term)
         if term.is_bare and term.text == "*":
             return Everything()
-        if is_filter(term) or term.tag == "sb":
+        if filters.is_filter(term) or term.tag == "sb":
             if search := filters.search_for(filters.filter_name(term.text)):
                 return self._uncounted(moved(parse(search)[0], term.position))
             return subset_clause(term, self._headings, self._warn)
@@ -173,11 +174,6 @@ class Compiler:
         if term.tag == "kp":
             return Values("keyphrases.keys", (self._key_of.get(term.text) or self._keys([term.text])[0],))
         return Values("pmid", tuple(_pmid(text, term) for text in re.findall(r"[^\s,;]+", term.text)))
-
-
-def is_filter(term: Term) -> bool:
-    """Whether the term is a filter word such as `hasabstract`, which PubMed also writes with some tags."""
-    return term.text.lower() in tags.FILTERS and (term.is_bare or term.tag in ("all", "tw", "sb"))
 
 
 def _has_same_operators(text: str, entries: Sequence[Entry]) -> bool:

@@ -7,7 +7,8 @@ from medphrase.engines.proximity import Proximity, words_in
 from medphrase.errors import QueryError
 from medphrase.query.ast import OvidWords, Term
 from medphrase.query.pubmed import tags
-from medphrase_scoring.text.folding import fold
+from medphrase_scoring.text.folding import fold, search_words
+from medphrase_scoring.text.stop_words import NAMES, STOP_WORDS
 
 MAX_WORD_LENGTH = 250
 MAX_WILD_LENGTH = 60  # engines bound the size of a pattern
@@ -36,6 +37,13 @@ def words_of(term: Term) -> tuple[str, ...]:
         for word in words:
             check_pattern(word, position)
     return words
+
+
+def content_words(text: str) -> list[str]:
+    """A text's search words without stop words, unless it has no others. `ALL` and `NO` in capitals stay."""
+    words = [word for word in search_words(re.sub(r"['’]s\b", "", text)) if len(word) <= MAX_WORD_LENGTH]
+    names = {word.lower() for word in NAMES.intersection(re.findall("[A-Z]+", text)) if not text.isupper()}
+    return [word for word in words if word not in STOP_WORDS or word in names] or words
 
 
 def check_pattern(text: str, position: int) -> None:

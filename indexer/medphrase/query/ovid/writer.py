@@ -102,7 +102,7 @@ def _term(term: Term, lose: Lose) -> tuple[str, str]:
         return str(line), ""
     if term.is_bare and term.text == "*":
         return fields.EVERYTHING, "dz"
-    if term.text.lower() in tags.FILTERS and (term.is_bare or term.tag in ("all", "tw", "sb")):
+    if filters.is_filter(term):
         link = tags.LINK_FILTERS.get(term.text.lower())
         return (
             (as_text(re.sub("(?<=.)(?=[A-Z])", " ", link).lower()), "cm")

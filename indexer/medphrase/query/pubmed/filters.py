@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from medphrase.errors import QueryError
 from medphrase.query.ast import Node, Term, combine
-from medphrase.query.pubmed import codes
+from medphrase.query.pubmed import codes, tags
 from medphrase_scoring.text.folding import search_words
 
 _REVIEWS = """review, literature review, scoping review, narrative review, qualitative review, evidence review,
@@ -123,6 +123,11 @@ _PUBLISHED = r"(?:published |publication date:? )?"
 _SPAN = re.compile(rf"{_PUBLISHED}(?:from )?(?P<first>{_DATE})? ?(?:(?:to|[-‐-―−]) ?(?P<last>{_DATE}))?")
 _RECENT = re.compile(rf"{_PUBLISHED}(?:in the )?(?:last )?([0-9]{{1,4}} )?((?:day|month|year)s?)")
 _MAX_LABEL_PARTS = 4  # `Research Support, U.S. Gov't, P.H.S.`
+
+
+def is_filter(term: Term) -> bool:
+    """Whether the term is a filter word such as `hasabstract`, which PubMed also writes with some tags."""
+    return term.text.lower() in tags.FILTERS and (term.is_bare or term.tag in ("all", "tw", "sb"))
 
 
 def search_for(name: str) -> str | None:

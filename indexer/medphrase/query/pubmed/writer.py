@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from medphrase.engines.proximity import Proximity, Span, is_wild, words_in
-from medphrase.query.ast import Node, OvidHeading, OvidWords, Term, combine
+from medphrase.query.ast import Node, OvidHeading, OvidWords, Term, combine, map_terms
 from medphrase.query.ovid import fields
 from medphrase.query.ovid.terms import with_possessives
 from medphrase.query.pubmed import codes, tags
@@ -20,12 +20,10 @@ _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:and|or|not|adj[0-9]*|near|next)$)[^\W\d_]
 
 def write(tree: Node, lose: Lose = lambda _: None) -> str:
     """`lose` is told of each way in which the text means something else than the tree."""
-    return str(_rewritten(tree, lose))
+    return str(map_terms(tree, lambda term: _rewritten(term, lose)))
 
 
-def _rewritten(node: Node, lose: Lose) -> Node:
-    if not isinstance(node, Term):
-        return combine(node.operator, [_rewritten(each, lose) for each in node.operands])
+def _rewritten(node: Term, lose: Lose) -> Node:
     if isinstance(node, OvidHeading) and len(codes.with_narrower(subheading := node.text.rpartition("/")[2])) > 1:
         lose(f"With narrower headings, PubMed also searches the subheadings under `{subheading}`.")
     if not isinstance(node, OvidWords):

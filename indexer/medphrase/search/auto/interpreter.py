@@ -9,6 +9,7 @@ from medphrase.citation import Citation
 from medphrase.engines.clauses import AllOf, Clause, Everything, Values, Words
 from medphrase.errors import QueryError
 from medphrase.query.ast import Term, combine, quoted
+from medphrase.query.compile.words import content_words
 from medphrase.query.plan import MAX_PROSE_WORDS, Plan, Planner
 from medphrase.query.pubmed.parser import check_text
 from medphrase.query.request import Request
@@ -28,7 +29,6 @@ from medphrase.search.auto.references import (
 from medphrase.search.auto.spelling import Corrections, Speller, corrected
 from medphrase.search.auto.words import (
     all_words_query,
-    content_words,
     has_quotes,
     heading_query,
     is_sentence,

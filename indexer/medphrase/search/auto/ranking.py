@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from medphrase.citation import IndexedCitation
 from medphrase.engines.stems import stems
-from medphrase.search.auto.words import content_words, short_forms
+from medphrase.query.compile.words import content_words
+from medphrase.search.auto.words import short_forms
 from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.stop_words import NAMES, STOP_WORDS
 

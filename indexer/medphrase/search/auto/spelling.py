@@ -14,9 +14,9 @@ from rapidfuzz.distance import OSA
 from medphrase.citation import Citation, IndexedCitation
 from medphrase.engines.base import SPELLING_FIELDS
 from medphrase.engines.clauses import AllOf, Clause, Everything, Words
+from medphrase.query.compile.words import content_words
 from medphrase.query.plan import Planner
 from medphrase.search.auto.counts import Counts, anywhere
-from medphrase.search.auto.words import content_words
 from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.spelling import american
 

@@ -49,13 +49,6 @@ def subject_of(text: str) -> str:
     return _REQUEST.sub("", text, count=1)
 
 
-def content_words(text: str) -> list[str]:
-    """The search words that rank, in order. `ALL` and `NO` are no stop words."""
-    words = [word for word in search_words(re.sub(r"['’]s\b", "", text)) if len(word) <= MAX_WORD_LENGTH]
-    names = {word.lower() for word in NAMES.intersection(re.findall("[A-Z]+", text)) if not text.isupper()}
-    return [word for word in words if word not in STOP_WORDS or word in names] or words
-
-
 def short_forms(text: str) -> list[str]:
     return [word for word in re.findall(r"\w+", text) if _SHORT_FORM.fullmatch(word)]
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from medphrase.query.ast import Node, Operation, OvidWords, Term, combine, quoted, referenced_line, terms
-from medphrase.query.compile.compiler import is_filter
+from medphrase.query.ast import Node, Operation, OvidWords, Term, combine, map_terms, quoted, referenced_line, terms
 from medphrase.query.dialects import OVID, Dialect
 from medphrase.query.ovid.terms import phrase_term
 from medphrase.query.pubmed import codes
+from medphrase.query.pubmed.filters import is_filter
 from medphrase_scoring.text.folding import plain_name, search_words
 
 Additions = dict[int, list[Node]]  # by the number of the term that they follow
@@ -127,16 +127,10 @@ def split_concepts(node: Node, split: Callable[[Term], list[Term]]) -> Node:
     return combine(node.operator, [*wanted, *node.operands[len(wanted) :]])
 
 
-def _with_terms(node: Node, change: Callable[[Term], Node]) -> Node:
-    if isinstance(node, Term):
-        return change(node)
-    return combine(node.operator, [_with_terms(operand, change) for operand in node.operands])
-
-
 def numbered(lines: Mapping[int, Node]) -> dict[int, Node]:
     numbers = count()
     return {
-        line: _with_terms(tree, lambda term: replace(term, position=next(numbers), word_positions=()))
+        line: map_terms(tree, lambda term: replace(term, position=next(numbers), word_positions=()))
         for line, tree in lines.items()
     }
 
@@ -145,7 +139,7 @@ def whole_search(lines: Mapping[int, Node]) -> Node:
     """The last line, with the lines that it names put in."""
     whole: dict[int | None, Node] = {}
     for line, tree in lines.items():
-        whole[line] = _with_terms(tree, lambda term: whole.get(referenced_line(term), term))
+        whole[line] = map_terms(tree, lambda term: whole.get(referenced_line(term), term))
     return whole[max(lines)]
 
 
@@ -194,4 +188,4 @@ def _excluded(node: Node) -> Iterator[Term]:
 
 def widened(node: Node, additions: Additions) -> Node:
     """A numbered tree with further nodes ORed in after some terms."""
-    return _with_terms(node, lambda term: combine("OR", [term, *additions.get(term.position, ())]))
+    return map_terms(node, lambda term: combine("OR", [term, *additions.get(term.position, ())]))

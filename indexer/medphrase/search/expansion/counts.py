@@ -58,7 +58,7 @@ class HitCounter:
     def __init__(self, planner: Planner, scope: Clause) -> None:
         self.scope, self.fitted = scope, planner.parts.fitted
         self.engine, self.publication = planner.engine, planner.publication
-        self.headings, self.topics = planner.headings, planner.topics
+        self.headings, self.topics, self.keys = planner.headings, planner.topics, planner.keys
         self.compiler = planner.compiler()
         self._compiled = cache(lambda node: self.fitted(self.compiler.compile(node)[1]))
         self._totals: dict[Clause, int] = {}

@@ -6,7 +6,6 @@ from itertools import compress
 
 from medphrase.engines.clauses import AnyOf, Clause, Pattern, Values, literal
 from medphrase.query.ast import Operation, Term, quoted
-from medphrase.query.compile.headings import keys_of
 from medphrase.query.dialects import PUBMED
 from medphrase.search.expansion.concepts import QueryConcept, is_heading, is_truncated, uninverted
 from medphrase.search.expansion.counts import NOTHING, HitCounter, in_text, indexed_with
@@ -70,7 +69,7 @@ def _variants(counter: HitCounter, sense: Sense, source: int, own: set[str]) -> 
     """The library's wordings of the term, and of the concepts that it stands for."""
     texts = [] if is_truncated(sense.term) else [sense.wording]
     texts += [] if sense.modifier or sense.is_inferred else [each.name for each in sense.entries]
-    keys = keys_of(counter.engine, counter.publication, list(filter(None, texts)))
+    keys = counter.keys(list(filter(None, texts)))
     group = counter.engine.phrases("key", sorted(set(keys))) if keys else []
     for each in sorted(group, key=lambda phrase: (-phrase.citations, phrase.text))[:_MAX_COUNTED]:
         if each.quality >= _MIN_QUALITY or forms(each.text)[1] in own:

@@ -12,7 +12,7 @@ from medphrase.engines.clauses import AllOf, AnyOf, Clause, Pattern, Values, Wor
 from medphrase.engines.stems import stems
 from medphrase.query.ast import Node, Operation, Term, combine, quoted, terms
 from medphrase.query.compile import untagged
-from medphrase.query.compile.headings import Entry, keys_of
+from medphrase.query.compile.headings import Entry
 from medphrase.query.pubmed.tags import TEXT_TAGS
 from medphrase.search.expansion.concepts import is_truncated, uninverted, wording_of
 from medphrase.search.expansion.counts import NOTHING, HitCounter, in_text, indexed_with
@@ -159,7 +159,7 @@ class Mapper:
         counter, text = self._counter, wording_of(term)
         if not search_words(text):
             return Sense(term)
-        found = find_entries(counter, Values("key", tuple(keys_of(counter.engine, counter.publication, [text]))))
+        found = find_entries(counter, Values("key", tuple(counter.keys([text]))))
         if not found and (SHORT_FORM.fullmatch(text) or term.kind in ("mh", "majr", "nm", "pa")):
             found = find_entries(counter, Values("entries", (plain_name(term.text.strip('"')),)))
             found = [each for each in found if text in each.terms or not SHORT_FORM.fullmatch(text)]

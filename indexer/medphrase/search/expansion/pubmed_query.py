@@ -2,7 +2,6 @@
 
 from medphrase.engines.clauses import Without
 from medphrase.query.ast import Node, Operation, Term, combine, quoted, terms
-from medphrase.query.compile.headings import keys_of
 from medphrase.query.compile.topics import Topic
 from medphrase.search.expansion.concepts import EVERYTHING
 from medphrase.search.expansion.counts import HitCounter
@@ -34,7 +33,7 @@ def _as_words(counter: HitCounter, term: Term) -> Node:
     if term.tag == "topic":
         (topic,) = counter.topics([term.text])
     else:
-        topic = Topic(term.text, (), tuple(keys_of(counter.engine, counter.publication, [term.text])), ())
+        topic = Topic(term.text, (), tuple(counter.keys([term.text])), ())
     found: list[Node] = [quoted(text, "tiab") for text in (term.text, *map(" ".join, topic.wordings[1:]))]
     found += [quoted(heading, "mh") for heading in topic.headings[:1]]
     while lost := counter.engine.search(_lost(counter, term, found), {}, 0, _SAMPLE).hits:

@@ -9,9 +9,9 @@ from textwrap import shorten
 
 from medphrase.engines.base import Publication
 from medphrase.query.ast import Term, terms
-from medphrase.query.compile.compiler import is_filter
 from medphrase.query.plan import Plan, Planner
 from medphrase.query.pubmed import tags
+from medphrase.query.pubmed.filters import is_filter
 from medphrase.query.request import Request
 from medphrase.query.strategy import StrategyLine, Subquery
 from medphrase.results.search import Line, SearchResult
