@@ -32,9 +32,9 @@ from medphrase.results.search import (
 from medphrase.search import export, facets, feedback, hits, phrases, similar, synonyms
 from medphrase.search.auto.completion import complete
 from medphrase.search.auto.interpreter import Interpreter, with_hint
-from medphrase.search.expansion.choice import Choice
 from medphrase.search.expansion.expand import Expander
 from medphrase.search.expansion.seed_files import Seeds
+from medphrase.search.expansion.suggestions import Choice
 from medphrase.search.facets import Hidden, hidden_phrases
 from medphrase.search.strategies.lines import counted_lines
 from medphrase.search.strategies.report import prisma_report

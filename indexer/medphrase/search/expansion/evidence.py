@@ -9,8 +9,7 @@ from medphrase.query.ast import quoted
 from medphrase.query.compile.headings import Entry
 from medphrase.search.expansion.concepts import QueryConcept, is_heading
 from medphrase.search.expansion.counts import HitCounter, Overlap, in_text
-from medphrase.search.expansion.from_vocabulary import is_whole_heading
-from medphrase.search.expansion.mapping import Sense, heading_names, is_class, naming
+from medphrase.search.expansion.senses import Sense, heading_names, is_class, is_whole_heading, naming
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words

@@ -1,7 +1,7 @@
 """Suggestions for each concept of a query, and the query or the strategy with those that are accepted."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from medphrase.engines.clauses import AllOf, Everything, Without
@@ -11,7 +11,6 @@ from medphrase.query.compile.filters import read_filter
 from medphrase.query.plan import Plan, Planner
 from medphrase.query.request import Request
 from medphrase.results.search import ExampleTitle, Expansion, ExpansionTerm, SeedReport
-from medphrase.search.expansion.choice import Choice, to_write
 from medphrase.search.expansion.concepts import (
     Additions,
     QueryConcept,
@@ -22,18 +21,18 @@ from medphrase.search.expansion.concepts import (
     widened,
 )
 from medphrase.search.expansion.counts import HitCounter
-from medphrase.search.expansion.mapping import Mapper
-from medphrase.search.expansion.notes import library_notes, missed_seed_notes
-from medphrase.search.expansion.pubmed_query import for_pubmed
+from medphrase.search.expansion.pubmed_query import for_pubmed, has_keyphrase
 from medphrase.search.expansion.seed_files import Seeds, read_seeds
+from medphrase.search.expansion.senses import Mapper, is_class
 from medphrase.search.expansion.suggester import Suggester
-from medphrase.search.expansion.suggestions import Suggestions
+from medphrase.search.expansion.suggestions import Choice, Suggestions, to_write
 from medphrase.search.hits import get
 from medphrase.search.themes.ids import steps_of
 
 MAX_CONCEPTS = 20
 _MAX_TITLES, _MAX_TITLE = 1000, 300  # how many examples are read, and the characters of each
 _INDEXING_TAGS = ("mh", "majr", "nm", "pa")  # a block has these first, and then its words
+_MAX_NAMED = 30  # seeds in one warning
 _MAX_WORDS = 200  # untagged, whose concepts are looked for
 
 
@@ -86,8 +85,8 @@ class Expander:
         found, reached = counter.matched(before, held), counter.matched(wider.clause, held)
         still_missed = tuple(pmid for pmid in held if pmid not in reached)
         total = self._total(counter.total(before))
-        self._warnings += missed_seed_notes(suggester, still_missed)
-        self._warnings += library_notes(counter, self._mapper, self._tree, concepts)
+        self._warnings += _missed_seed_warnings(suggester, still_missed)
+        self._warnings += _library_warnings(counter, self._mapper, self._tree, concepts)
         return Expansion(
             query=query,
             strategy=strategy,
@@ -187,4 +186,46 @@ class Expander:
             )
             for concept, its in suggestions.items()
             for each in its
+        )
+
+
+def _missed_seed_warnings(suggester: Suggester, missed: Sequence[str]) -> Iterator[str]:
+    """Why the expanded query misses some seeds. Each is named once, with the first reason that applies."""
+    left = set(missed)
+
+    def take(pmids: Sequence[str]) -> str:
+        own = [pmid for pmid in pmids if pmid in left]
+        left.difference_update(own)
+        more = f" and {len(own) - _MAX_NAMED:,} more" if own[_MAX_NAMED:] else ""
+        return ", ".join(own[:_MAX_NAMED]) + more
+
+    for concept, pmids in suggester.off_topic.items():
+        if named := take(pmids):
+            yield f"The seeds {named} seem off the topic: no term that belongs to `{str(concept)[:80]}` finds them."
+    if named := take(suggester.shut_out):
+        yield f"No term finds the seeds {named}. Check the query's limits and its NOT."
+    if named := take(missed):
+        yield f"The expanded query still misses the seeds {named}. Accept the terms of the kind `seed` to find them."
+
+
+def _library_warnings(
+    counter: HitCounter, mapper: Mapper, tree: Node, concepts: Sequence[QueryConcept]
+) -> Iterator[str]:
+    if not concepts:
+        yield "The query has no words or headings to widen."
+    if not counter.publication.concepts:
+        yield (
+            "The library has no vocabulary, so there are no synonyms or narrower headings. "
+            "Add MeSH with `medphrase index --vocabulary`."
+        )
+    entries = (entry for concept in concepts for entry in mapper.sense(concept.terms[0]).entries)
+    if not counter.headings.has_actions and any(map(is_class, entries)):
+        yield (
+            "The library has no pharmacological actions, so a class may lack some of its drugs. "
+            "Give MeSH's desc20xx.gz and supp20xx.gz to `medphrase index --vocabulary`."
+        )
+    if has_keyphrase(tree):
+        yield (
+            "PubMed has no keyphrases or topics, so the expanded query searches for their words, and excludes none. "
+            "It may find more than `adds` says."
         )

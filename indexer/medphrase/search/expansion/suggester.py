@@ -6,14 +6,15 @@ from dataclasses import replace
 from medphrase.citation import IndexedCitation
 from medphrase.engines.clauses import AllOf, Clause
 from medphrase.query.ast import Node
-from medphrase.search.expansion import from_hits
 from medphrase.search.expansion.concepts import EVERYTHING, Additions, QueryConcept, is_truncated, widened
 from medphrase.search.expansion.counts import HitCounter, in_text
 from medphrase.search.expansion.evidence import ConceptEvidence
-from medphrase.search.expansion.from_seeds import cover
-from medphrase.search.expansion.from_vocabulary import listed_terms
-from medphrase.search.expansion.mapping import Mapper, Sense
-from medphrase.search.expansion.members import MAX_DRUGS, members
+from medphrase.search.expansion.senses import Mapper, Sense
+from medphrase.search.expansion.sources.hits import abbreviations, related_terms
+from medphrase.search.expansion.sources.members import MAX_DRUGS, members
+from medphrase.search.expansion.sources.seeds import cover
+from medphrase.search.expansion.sources.truncation import truncation
+from medphrase.search.expansion.sources.vocabulary import listed_terms
 from medphrase.search.expansion.suggestions import (
     KINDS,
     Suggestion,
@@ -23,7 +24,6 @@ from medphrase.search.expansion.suggestions import (
     spaced,
     without_redundant,
 )
-from medphrase.search.expansion.truncation import truncation
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.spelling import singular
@@ -94,15 +94,13 @@ class Suggester:
         rank_by = dict.fromkeys([word for text in concept.wordings for word in search_words(text)][:32], 1.0)
         lending = counter.fitted(AllOf((counter.clause(concept.node), self._source)))
         hits = [citation for _, citation in counter.engine.search(lending, rank_by, 0, _HITS).hits]
-        defined = from_hits.abbreviations(
-            hits, concept.wordings, [each.text for each in listed if each.is_safe or each.belongs]
-        )
+        defined = abbreviations(hits, concept.wordings, [each.text for each in listed if each.is_safe or each.belongs])
         drugs = self._members(concept, senses)
         safe = sorted((each for each in listed if each.is_safe), key=lambda each: KINDS.index(each.kind))
         rest = sorted([*listed, *defined], key=lambda each: KINDS.index(each.kind))
         first = evidence.judged(distinct([*safe, *drugs, *rest], taken))
         first += distinct(self._truncations(senses, evidence, first), taken)
-        related = from_hits.related(evidence, concept, hits, taken | {each.words for each in first})
+        related = related_terms(evidence, concept, hits, taken | {each.words for each in first})
         sure = {forms(each.text)[1] for each in first if each.belongs}  # `Alzheimer's disease` for Alzheimer Disease
         return first + [replace(each, belongs=forms(each.text)[1] in sure) for each in related]
 

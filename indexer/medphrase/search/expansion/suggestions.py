@@ -1,11 +1,13 @@
-"""A term that could join a concept, and the shortlist of many."""
+"""Suggestions: terms that could join a concept, which of them are shown, and which are accepted."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 
 from medphrase.engines.clauses import AnyOf, Clause, Words
+from medphrase.errors import UsageError
 from medphrase.query.ast import Node, OvidWords, Term, combine
 from medphrase.query.compile.ovid_terms import words_clause
 from medphrase.query.pubmed import tags
@@ -87,7 +89,7 @@ def distinct(suggestions: Iterable[Suggestion], taken: Iterable[str] = ()) -> li
     ]
 
 
-def own_words(concept: QueryConcept) -> list[str]:
+def _own_words(concept: QueryConcept) -> list[str]:
     """The texts that the concept already searches in the fields of its suggestions."""
     covering = ("", "all", "tw", "tiab", concept.text_tag)
     return [
@@ -99,7 +101,7 @@ def own_words(concept: QueryConcept) -> list[str]:
 
 def without_redundant(suggestions: Sequence[Suggestion], concept: QueryConcept) -> list[Suggestion]:
     """Drop suggestions that add nothing: `acute myocardial infarction` beside `myocardial infarction`."""
-    own = own_words(concept)
+    own = _own_words(concept)
 
     def covers(one: Suggestion, other: Suggestion) -> bool:
         is_as_sure = one.is_safe or (one.kind == other.kind and one.belongs >= other.belongs)
@@ -131,3 +133,54 @@ def shortlist(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
             turns[each] = not is_sure, not (each.belongs and each.adds), seen[each.kind]
     chosen = sorted(turns, key=turns.__getitem__)[:MAX_SUGGESTIONS]
     return sorted(dict.fromkeys([*chosen, *exempt]), key=lambda each: KINDS.index(each.shown_kind))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which suggestions to accept. If none is named, they are the variants and synonyms."""
+
+    texts: Sequence[str] = ()
+    kinds: Sequence[str] = ()
+    is_sensitive: bool = False
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.kinds).difference(KINDS, ["none"]):
+            raise UsageError(f"{min(unknown)!r} is no kind of suggestion. Choose from {', '.join(KINDS)} or none.")
+
+    def among(self, suggestions: Suggestions) -> Suggestions:
+        known = {words: each.text for its in suggestions.values() for each in its for words in each.names}
+        for text in self.texts:
+            if spaced(text) not in known:
+                near = [repr(known[words]) for words in get_close_matches(spaced(text[:200]), known)]
+                advice = f"Did you mean {' or '.join(near)}?" if near else "Run `expand` without --accept to see them."
+                raise UsageError(f"{text[:80]!r} is not one of this query's suggestions. {advice}")
+        wanted = set(map(spaced, self.texts))
+        kinds = set(self.kinds if self.texts or self.kinds or self.is_sensitive else ("variant", "synonym"))
+        accepted = {}
+        for concept, its in suggestions.items():
+            preset = set(_sensitive_choice(its, concept) if self.is_sensitive else ())
+            accepted[concept] = [
+                each for each in its if {each.kind, each.shown_kind} & kinds or wanted & each.names or each in preset
+            ]
+        return accepted
+
+
+def _sensitive_choice(suggestions: Sequence[Suggestion], concept: QueryConcept) -> list[Suggestion]:
+    """The suggestions that belong to their concept, but for the narrower terms that another term already finds."""
+    wanted = [each for each in suggestions if each.is_safe or each.belongs or each.finds]
+    wider = [each.words for each in wanted if each.is_safe or each.kind == "truncation"] + _own_words(concept)
+    return [
+        each
+        for each in wanted
+        if each.kind not in ("narrower", "related") or each.finds or not any(words in each.words for words in wider)
+    ]
+
+
+def to_write(accepted: Sequence[Suggestion]) -> list[Suggestion]:
+    """The accepted suggestions, without the words that an accepted truncation finds."""
+    stems = [each.words for each in accepted if each.kind == "truncation"]
+    return [
+        each
+        for each in accepted
+        if each.headings or each.kind == "truncation" or not any(stem in each.words for stem in stems)
+    ]

@@ -16,8 +16,7 @@ from medphrase.query.compile.headings import Entry
 from medphrase.query.dialects import PUBMED
 from medphrase.search.expansion.concepts import QueryConcept, uninverted
 from medphrase.search.expansion.counts import HitCounter, Overlap, in_text, indexed_with
-from medphrase.search.expansion.from_vocabulary import is_whole_heading
-from medphrase.search.expansion.mapping import NumberedEntry, Sense, find_entries, is_class, naming
+from medphrase.search.expansion.senses import NumberedEntry, Sense, find_entries, is_class, is_whole_heading, naming
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase.search.feedback import prose_of
 from medphrase_scoring.text.folding import search_words

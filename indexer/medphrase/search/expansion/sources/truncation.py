@@ -9,7 +9,7 @@ from medphrase.errors import QueryError
 from medphrase.query.ast import Term
 from medphrase.query.pubmed.tags import TEXT_TAGS
 from medphrase.search.expansion.counts import HitCounter, Overlap, in_text
-from medphrase.search.expansion.mapping import common_start
+from medphrase.search.expansion.senses import common_start
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase.search.feedback import prose_of
 from medphrase_scoring.phrases.variants import forms

@@ -9,13 +9,14 @@ from medphrase.query.ast import Operation, Term, quoted
 from medphrase.query.dialects import PUBMED
 from medphrase.search.expansion.concepts import QueryConcept, is_heading, is_truncated, uninverted
 from medphrase.search.expansion.counts import NOTHING, HitCounter, in_text, indexed_with
-from medphrase.search.expansion.mapping import (
+from medphrase.search.expansion.senses import (
     SHORT_FORM,
     NumberedEntry,
     Sense,
     find_entries,
     heading_names,
     is_class,
+    is_whole_heading,
     naming,
 )
 from medphrase.search.expansion.suggestions import Suggestion
@@ -49,12 +50,6 @@ def listed_terms(counter: HitCounter, concept: QueryConcept, senses: Sequence[Se
             found += _synonyms(counter, sense, source, own)
             found += _narrower(counter, concept, sense, source)
     return found
-
-
-def is_whole_heading(counter: HitCounter, entry: NumberedEntry) -> bool:
-    """Whether the headings below its own are kinds of it. Triptans are filed under Tryptamines, with serotonin."""
-    is_structure = is_class(entry) and not entry.may_be_action
-    return not is_structure or counter.headings.name_of(entry) == entry.name
 
 
 def _kind(text: str, own: set[str]) -> str:

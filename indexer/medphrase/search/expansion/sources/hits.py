@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from medphrase.citation import IndexedCitation
 from medphrase.search.expansion.concepts import QueryConcept
 from medphrase.search.expansion.evidence import ConceptEvidence
-from medphrase.search.expansion.mapping import SHORT_FORM, definitions
+from medphrase.search.expansion.senses import SHORT_FORM, definitions
 from medphrase.search.expansion.suggestions import Suggestion, distinct, spaced
 from medphrase_scoring.phrases.variants import forms
 
@@ -30,7 +30,7 @@ def abbreviations(
     return [Suggestion(text, "abbreviation", belongs=forms(text)[1] in sure) for text, _ in found.most_common()]
 
 
-def related(
+def related_terms(
     evidence: ConceptEvidence, concept: QueryConcept, hits: Sequence[IndexedCitation], taken: set[str]
 ) -> list[Suggestion]:
     """The hits' keyphrases that seem to be a name or a kind of the concept, best first."""

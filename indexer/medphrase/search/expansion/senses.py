@@ -1,4 +1,4 @@
-"""Mapping a query's words to the vocabulary, also where they are not exactly one of its terms."""
+"""The senses of a query's terms: their concepts in the vocabulary, also if no entry term matches exactly."""
 
 import re
 from collections import Counter
@@ -262,6 +262,12 @@ def is_class(entry: Entry) -> bool:
     """Whether it is a class of substances, by action or by structure. MeSH names those in the plural."""
     is_chemical = any(tree.startswith("D") and not tree.startswith(("D05", "D08", "D12")) for tree in entry.trees)
     return entry.may_be_action or (is_chemical and entry.name.partition(",")[0].endswith("s"))
+
+
+def is_whole_heading(counter: HitCounter, entry: NumberedEntry) -> bool:
+    """Whether the headings below its own are kinds of it. Triptans are filed under Tryptamines, with serotonin."""
+    is_structure = is_class(entry) and not entry.may_be_action
+    return not is_structure or counter.headings.name_of(entry) == entry.name
 
 
 def _start(word: str) -> str:

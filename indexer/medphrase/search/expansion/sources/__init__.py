@@ -1,0 +1,1 @@
+"""Where suggestions come from: one module for each source."""
