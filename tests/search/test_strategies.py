@@ -197,6 +197,7 @@ def test_the_command_shows_seeds_and_writes_the_report(run, folder):
     ("scope", "limits"),
     [
         ({"query": "deafness AND english[la] AND humans[mh]"}, "is limited to english[la], and is limited to humans"),
+        ({"query": 'deafness AND "Aged, 80 and over"[mh]'}, 'is limited to "Aged, 80 and over"[mh]'),
         ({"strategy": "#1 deafness\n#2 2015[dp]\n#3 #1 AND #2"}, "Line 3 is limited to line 2"),
         ({"strategy": "#1 smoke NOT review[pt]\n#2 deafness OR child[mh]"}, "found no limit"),
         ({"strategy": "1 smoke\n2 animals[mh] NOT humans[mh]\n3 #1 NOT #2"}, "restrictions\nLine 3 excludes line 2 ("),

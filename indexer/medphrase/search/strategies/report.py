@@ -20,9 +20,9 @@ from medphrase_scoring.text.folding import plain_name
 _ALL_OF_MEDLINE = 30_000_000  # citations. NLM's baseline passed this in 2020
 _MESH_YEAR = re.compile(r"(?i)(?:mesh|desc|supp|mtrees|\b[cd])[ _-]?((?:19|20)[0-9]{2})")
 _LIMIT_TAGS = ("la", "pt", "sb", "pl", *tags.DATE_TAGS)
-_CHECK_TAGS = (
+_CHECK_TAGS = (  # as `plain_name` writes them
     *("humans", "human", "animals", "animal", "male", "female", "infant", "infant newborn", "child preschool", "child"),
-    *("adolescent", "young adult", "adult", "middle aged", "aged", "aged 80 and over"),
+    *("adolescent", "young adult", "adult", "middle aged", "aged", "aged 80 over"),
 )
 _MAX_FILES = 3
 _SHOWN = 200  # characters of a limit
