@@ -112,9 +112,9 @@ def moved(node: Node, position: int) -> Node:
     return Operation(node.operator, tuple(moved(operand, position) for operand in node.operands))
 
 
-def line_reference(number: int) -> Term:
-    """A term that only names a line. Give these to a parser as the earlier lines, to keep each line by itself."""
-    return Term(f"#{number}")
+def line_reference(number: int, position: int = 0) -> Term:
+    """A term that stands for an earlier line of a strategy."""
+    return Term(f"#{number}", position=position)
 
 
 def referenced_line(node: Node) -> int | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from medphrase.errors import UsageError
-from medphrase.query.ast import Node, line_reference
+from medphrase.query.ast import Node
 from medphrase.query.ovid import fields
 from medphrase.query.ovid import parser as ovid_parser
 from medphrase.query.ovid import strategy as ovid_strategy
@@ -23,7 +23,7 @@ from medphrase.query.pubmed.tokens import QUOTES
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    parse: Callable[..., tuple[Node, list[str]]]  # takes a query, the earlier lines and, optionally, `KnownNames`
+    parse: Callable[..., tuple[Node, list[str]]]  # takes a query, the earlier lines' numbers and `KnownNames`
     read_lines: Callable[[str], tuple[dict[int, str], list[str]]]
     write: Callable[..., str]  # takes a tree and, optionally, a function that is told of each loss
     numbered: str  # the format of a strategy's line
@@ -32,12 +32,11 @@ class Dialect:
         self, queries: Mapping[int, str], known_names: KnownNames | None = None
     ) -> tuple[dict[int, Node], list[str]]:
         """Each line's own tree, in which an earlier line is a `line_reference`, and warnings."""
-        trees, warnings = {}, []
-        references: dict[int, Node] = {}
+        trees: dict[int, Node] = {}
+        warnings = []
         for number, query in queries.items():
             with pubmed_strategy.in_line(number):
-                trees[number], its_warnings = self.parse(query, references, known_names)
-            references[number] = line_reference(number)
+                trees[number], its_warnings = self.parse(query, trees.keys(), known_names)
             warnings += its_warnings
         return trees, warnings
 

@@ -11,7 +11,7 @@ from medphrase.errors import QueryError
 from medphrase.query.ast import Node, Term, combine, depth, referenced_line, terms
 from medphrase.query.compile.compiler import MAX_SEARCHES, Compiler
 from medphrase.query.dialects import Dialect
-from medphrase.query.pubmed.parser import MAX_BORROWED_TERMS, MAX_DEPTH
+from medphrase.query.pubmed.parser import MAX_DEPTH, MAX_REFERENCED_TERMS
 from medphrase.query.pubmed.strategy import in_line
 
 MAX_REPEATED_SEARCHES = 50_000  # of a field, if a line counts anew wherever it is named
@@ -132,8 +132,8 @@ def _check_size(operands: Sequence[Subquery]) -> None:
     size = searches = 0
     for each in (operand for operand in operands if operand.references):
         size, searches = size + sum(1 for _ in terms(each.whole)), searches + each.searches
-        if size > MAX_BORROWED_TERMS or searches > MAX_REPEATED_SEARCHES:
-            limits = f"{MAX_BORROWED_TERMS:,} terms or {MAX_REPEATED_SEARCHES:,} searches of a field"
+        if size > MAX_REFERENCED_TERMS or searches > MAX_REPEATED_SEARCHES:
+            limits = f"{MAX_REFERENCED_TERMS:,} terms or {MAX_REPEATED_SEARCHES:,} searches of a field"
             raise QueryError(f"the lines named here pass {limits}. Name fewer.", _start(each.node))
 
 

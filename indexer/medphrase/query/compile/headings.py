@@ -119,7 +119,7 @@ class Headings:
         counts = self._engine.count_each(AnyOf(tuple(clauses)), clauses) if len(names) > 1 else [0]
         return names[counts.index(max(counts))] if max(counts) else entry.name
 
-    def nearest(self, text: str, tag: str = "mh") -> str | None:
+    def nearest(self, text: str, tag: str) -> str | None:
         """The heading for a tag whose term is most like a text. It must start like one of the first words."""
         name = plain_name(text)[:100]
         starts = [word[:3] for word in name.split()[:_MAX_NEAR_WORDS] if len(word) > 2]

@@ -5,14 +5,14 @@ What is not supported is refused with its position, never ignored.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import product
 
 from medphrase.deadlines import check_deadline
 from medphrase.engines.proximity import Proximity, Span
 from medphrase.errors import QueryError
-from medphrase.query.ast import Node, Term, combine, depth, moved, terms
+from medphrase.query.ast import Node, Term, combine, depth, line_reference, moved
 from medphrase.query.ovid import fields, limits
 from medphrase.query.ovid import terms as term_of
 from medphrase.query.ovid.structure import (
@@ -31,7 +31,7 @@ from medphrase.query.ovid.structure import (
 from medphrase.query.ovid.tokens import DASH, FIELDS, tokens
 from medphrase.query.pubmed.operators import KnownNames
 from medphrase.query.pubmed.other_systems import refuse_other_systems
-from medphrase.query.pubmed.parser import MAX_BORROWED_TERMS, MAX_DEPTH, check_text, too_deep
+from medphrase.query.pubmed.parser import MAX_DEPTH, MAX_REFERENCED_TERMS, check_text, too_deep
 from medphrase.query.pubmed.tokens import Token
 from medphrase_scoring.text.folding import plain_name
 
@@ -59,9 +59,9 @@ class _Case:
 
 
 def parse(
-    query: str, lines: Mapping[int, Node] | None = None, known_names: KnownNames | None = None
+    query: str, lines: Collection[int] | None = None, known_names: KnownNames | None = None
 ) -> tuple[Node, list[str]]:
-    """Return a line's tree, and warnings. A number stands for one of `lines`."""
+    """Return a line's tree, and warnings. `lines` are the numbers of a strategy's earlier lines."""
     check_deadline()
     check_text(query)
     warnings: dict[str, None] = {}
@@ -90,10 +90,10 @@ def parse(
 class _TreeBuilder:
     """Makes a line's tree from its structure."""
 
-    def __init__(self, lines: Mapping[int, Node] | None, warn: term_of.Warn) -> None:
+    def __init__(self, lines: Collection[int] | None, warn: term_of.Warn) -> None:
         self._lines = lines
         self._warn = warn
-        self._borrowed = 0
+        self._references = 0
         self.has_fields = False
         self.without_fields: list[str] = []
 
@@ -158,12 +158,12 @@ class _TreeBuilder:
         if self._lines is None:
             advice = "Give the lines with --strategy, or quote the number as text"
             raise QueryError(f"{number} names a line of a strategy. {advice}.", position)
-        if not (tree := self._lines.get(number)):
+        if number not in self._lines:
             raise QueryError(f"there is no earlier line {number}. Correct the number, or quote it as text.", position)
-        self._borrowed += sum(1 for _ in terms(tree))
-        if self._borrowed > MAX_BORROWED_TERMS:
-            raise QueryError(f"the lines named here pass {MAX_BORROWED_TERMS:,} terms. Name fewer.", position)
-        return moved(tree, position)
+        self._references += 1
+        if self._references > MAX_REFERENCED_TERMS:
+            raise QueryError(f"the lines named here pass {MAX_REFERENCED_TERMS:,} terms. Name fewer.", position)
+        return line_reference(number, position)
 
     def _term(self, token: Token, codes: tuple[str, ...]) -> Node:
         text, position = token.text, token.position

@@ -4,13 +4,13 @@ What is not supported is refused with its position, never ignored. A slip with o
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import groupby
 
 from medphrase.deadlines import check_deadline
 from medphrase.errors import QueryError
-from medphrase.query.ast import Node, Term, combine, depth, moved, terms
+from medphrase.query.ast import Node, Term, combine, depth, line_reference, terms
 from medphrase.query.pubmed import history, tags
 from medphrase.query.pubmed.operators import KnownNames, with_operators
 from medphrase.query.pubmed.other_systems import refuse_other_systems
@@ -18,7 +18,7 @@ from medphrase.query.pubmed.tokens import OPERATORS, UNDECODED, Token, tokens
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 50
-MAX_BORROWED_TERMS = 20_000
+MAX_REFERENCED_TERMS = 20_000
 
 _LOOSE_STAR = 'a wildcard is part of its word, as in deaf* or "hearing aid*". Move it, or remove it.'
 _SINGLE_QUOTES = "'‘’‚`´"
@@ -31,9 +31,9 @@ _PMID_LIST = re.compile(r"(?i:PMIDs?:?\s*)?[0-9]+(?:(?:\s+OR\s+|[\s,;]+)[0-9]+)*
 
 
 def parse(
-    query: str, lines: Mapping[int, Node] | None = None, known_names: KnownNames | None = None
+    query: str, lines: Collection[int] | None = None, known_names: KnownNames | None = None
 ) -> tuple[Node, list[str]]:
-    """Return a query's tree, and warnings. `#n` stands for one of `lines`."""
+    """Return a query's tree, and warnings. `lines` are the numbers of a strategy's earlier lines."""
     check_deadline()
     check_text(query)
     if _PMID_LIST.fullmatch(query.strip()):
@@ -66,10 +66,10 @@ def too_deep(position: int) -> QueryError:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token], lines: Mapping[int, Node] | None) -> None:
+    def __init__(self, tokens: list[Token], lines: Collection[int] | None) -> None:
         self._tokens = tokens[::-1]
         self._lines = lines
-        self._borrowed = 0
+        self._references = 0
         self.warnings: list[str] = []
 
     @property
@@ -129,13 +129,13 @@ class _Parser:
     def _group(self, bracket: Token, nesting: int) -> Node:
         if nesting == 100:
             raise QueryError("brackets may nest 100 deep. Remove some.", bracket.position)
-        borrowed = self._borrowed
+        references = self._references
         tree = self.expression(nesting + 1)
         if not self._take("close"):
             raise QueryError("this bracket is never closed. Add a `)`.", bracket.position)
         if self.next.kind != "tag":
             return tree
-        if self._borrowed > borrowed:
+        if self._references > references:
             raise QueryError("a line takes no tag. Put the tag on that line's terms.", self.next.position)
         tag = self._tag() or ""
         self.warnings.append(
@@ -179,12 +179,12 @@ class _Parser:
             raise QueryError(
                 f"#{token.text} names a line of a strategy. Give the lines with --strategy.", token.position
             )
-        if not (tree := self._lines.get(int(token.text))):
+        if int(token.text) not in self._lines:
             raise QueryError(f"there is no earlier line #{token.text}. Correct the number.", token.position)
-        self._borrowed += sum(1 for _ in terms(tree))
-        if self._borrowed > MAX_BORROWED_TERMS:
-            raise QueryError(f"the lines named here pass {MAX_BORROWED_TERMS:,} terms. Name fewer.", token.position)
-        return moved(tree, token.position)
+        self._references += 1
+        if self._references > MAX_REFERENCED_TERMS:
+            raise QueryError(f"the lines named here pass {MAX_REFERENCED_TERMS:,} terms. Name fewer.", token.position)
+        return line_reference(int(token.text), token.position)
 
     def _tag(self) -> str | None:
         if not (token := self._take("tag")):

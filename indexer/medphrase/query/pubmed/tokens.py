@@ -63,7 +63,7 @@ class Token:
     position: int
 
 
-def tokens(query: str, warn: Callable[[str], None] = lambda _: None) -> Iterator[Token]:
+def tokens(query: str, warn: Callable[[str], None]) -> Iterator[Token]:
     query, place = _with_square_brackets(query.translate(_PLAIN), warn), 0
     while match := _TOKEN.search(query, place):
         kind, start, place = match.lastgroup or "", match.start(), match.end()
