@@ -55,9 +55,7 @@ class Plan:
     dsl_texts: tuple[str, ...] = ()  # what a query in the server's language searches for
     theme_labels: tuple[str, ...] = ()
     theme_topics: tuple[Topic, ...] = ()  # of those labels
-    pinned: tuple[
-        str, ...
-    ] = ()  # PMIDs that come first, if they are hits: those that the text names, or answer it best
+    pinned: tuple[str, ...] = ()  # PMIDs that come first, if they are hits
     # Given the best hits with their scores, what to add to each score.
     bonuses: Callable[[Sequence[tuple[float, IndexedCitation]]], list[float]] | None = None
 

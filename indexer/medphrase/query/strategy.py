@@ -64,8 +64,8 @@ def compile_lines(strategy: str, dialect: Dialect, compiler: Compiler) -> tuple[
         with in_line(number):
             builder.lines[number] = builder.subquery(tree)
     lines = tuple(StrategyLine(number, queries[number], root) for number, root in builder.lines.items())
-    if idle := sorted(queries.keys() - {line.number for line in used_lines(lines)}):
-        listing = ", ".join(f"#{number}" for number in idle)
+    if unused := sorted(queries.keys() - {line.number for line in used_lines(lines)}):
+        listing = ", ".join(f"#{number}" for number in unused)
         more.append(f"The search is #{lines[-1].number}, the last line, which makes no use of {listing}.")
     return lines, warnings + more
 

@@ -43,9 +43,9 @@ _FOR_SHORT_FORMS = 1 / 2  # of a short form's count, that its long form needs to
 Hidden = str | Iterable[str] | os.PathLike[str] | None
 """Phrases, or the path of a file of them. None stands for MEDPHRASE_HIDE's file, or else the library's."""
 
-FILE_NAME = "hidden-phrases.txt"
-MAX_PHRASES = 5000
-MAX_PHRASE_LENGTH = 1000
+_HIDDEN_FILE = "hidden-phrases.txt"
+_MAX_HIDDEN = 5000
+_MAX_HIDDEN_LENGTH = 1000
 
 
 @dataclass(frozen=True)
@@ -166,29 +166,31 @@ def _abbreviates(label: str, count: int, rows: Sequence[tuple[str, int]]) -> boo
     short = None if " " in label or label.islower() else short_form(label)
     if not short or not short.is_marked:
         return False
-    rivals = (text for text, its_count in rows if its_count >= _FOR_SHORT_FORMS * count and len(text) > 2 * len(label))
+    long_forms = (
+        text for text, its_count in rows if its_count >= _FOR_SHORT_FORMS * count and len(text) > 2 * len(label)
+    )
     return any(
         text[0].lower() == short.letters[0] and label not in text and long_form_start(short, text) == 0
-        for text in rivals
+        for text in long_forms
     )
 
 
 def hidden_phrases(hide: Hidden, library: Path) -> list[str]:
     if hide is None:
-        kept = library / FILE_NAME
+        kept = library / _HIDDEN_FILE
         hide = Path(named) if (named := os.environ.get("MEDPHRASE_HIDE")) else kept if kept.is_file() else ()
     if isinstance(hide, os.PathLike):
-        phrases, source = phrases_in(read_text(Path(hide).expanduser(), os.fspath(hide))), f"{hide}: "
+        phrases, source = _phrases_in(read_text(Path(hide).expanduser(), os.fspath(hide))), f"{hide}: "
     else:
         phrases, source = [hide] if isinstance(hide, str) else list(hide), ""
-    if len(phrases) > MAX_PHRASES:
-        raise UsageError(f"{source}Up to {MAX_PHRASES:,} phrases can be hidden. Shorten the list.")
-    if long := next((phrase for phrase in phrases if len(phrase) > MAX_PHRASE_LENGTH), None):
-        limit = f"the limit of {MAX_PHRASE_LENGTH:,} characters"
+    if len(phrases) > _MAX_HIDDEN:
+        raise UsageError(f"{source}Up to {_MAX_HIDDEN:,} phrases can be hidden. Shorten the list.")
+    if long := next((phrase for phrase in phrases if len(phrase) > _MAX_HIDDEN_LENGTH), None):
+        limit = f"the limit of {_MAX_HIDDEN_LENGTH:,} characters"
         raise UsageError(f"{source}{long[:40]!r}... is longer than {limit}. Give one phrase on each line.")
     return phrases
 
 
-def phrases_in(text: str) -> list[str]:
+def _phrases_in(text: str) -> list[str]:
     """The phrases of a text that has one on each line, without blank lines and comments."""
     return [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]

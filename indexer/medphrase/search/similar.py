@@ -72,11 +72,11 @@ def other_senses(own: Senses, others: Senses) -> list[str]:
 
 def _shares_in_that_sense(engine: Engine, tfidf: TfIdf, senses: Senses) -> Vector:
     """For each short form, the share of its citations that also have the words of this long form."""
-    shorts = {
+    clauses = {
         stem: Words(("text",), (tfidf.spelling[stem],)) for short, long in senses.items() for stem in (short, *long)
     }
-    both = [AllOf(tuple(shorts[stem] for stem in (short, *long))) for short, long in senses.items()]
-    counts = engine.count_each(AnyOf(tuple(shorts[short] for short in senses)), both) if senses else []
+    both = [AllOf(tuple(clauses[stem] for stem in (short, *long))) for short, long in senses.items()]
+    counts = engine.count_each(AnyOf(tuple(clauses[short] for short in senses)), both) if senses else []
     return {short: count / max(tfidf.citations_with(short), 1) for short, count in zip(senses, counts, strict=True)}
 
 
@@ -87,9 +87,9 @@ def _without_other_senses(
     losses = []
     for score, citation in hits:
         loss = 0.0
-        if false := [short for short in other_senses(senses, senses_in(citation)) if short in worth]:
+        if differing := [short for short in other_senses(senses, senses_in(citation)) if short in worth]:
             counts = Counter(stems(content_words(" ".join([citation.title, *prose_of(citation)]))))
             parts = {stem: worth[stem] * counts[stem] / (counts[stem] + 1.2) for stem in worth}  # as BM25 saturates
-            loss = score * sum(parts[short] for short in false) / sum(parts.values())
+            loss = score * sum(parts[short] for short in differing) / sum(parts.values())
         losses.append(loss)
     return [max(losses) - loss for loss in losses]

@@ -80,7 +80,7 @@ def _completing(typed: str, is_whole: bool) -> Clause:
 
 
 def _commonest(engine: Engine, clause: Clause, groups: int) -> list[Phrase]:
-    """The commonest matching phrases: enough to make `limit` variant groups."""
+    """The commonest matching phrases: enough to make this many variant groups."""
     size = groups + groups // 2 + 1
     while True:
         found = engine.find("phrases", clause, Phrase, size, "citations_order")

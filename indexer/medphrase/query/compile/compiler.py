@@ -24,7 +24,7 @@ from medphrase.query.compile.headings import Entry, Headings, Keys
 from medphrase.query.compile.names import author_clause, name_clause, subset_clause
 from medphrase.query.compile.ovid_terms import heading_clause, words_clause
 from medphrase.query.compile.positions import PositionBudget, Positions
-from medphrase.query.compile.topics import Topics, bearing_out
+from medphrase.query.compile.topics import Topics, with_evidence
 from medphrase.query.compile.words import text_clause, words_of
 from medphrase.query.pubmed import filters, tags
 from medphrase.query.pubmed.parser import parse
@@ -170,7 +170,7 @@ class Compiler:
         if any("*" in word for word in words_of(term)):
             raise QueryError(f"[{term.tag}] takes no wildcard. Write the term out.", term.position)
         if term.tag == "topic":
-            return bearing_out(self._topics([term.text]))
+            return with_evidence(self._topics([term.text]))
         if term.tag == "kp":
             return Values("keyphrases.keys", (self._key_of.get(term.text) or self._keys([term.text])[0],))
         return Values("pmid", tuple(_pmid(text, term) for text in re.findall(r"[^\s,;]+", term.text)))

@@ -35,7 +35,7 @@ class Parts:
 
 
 class PartReader:
-    """Reads parts for one request, until it has had its share."""
+    """Reads the hits of parts for one request, up to `MAX_READ` PMIDs in a large library."""
 
     def __init__(self, engine: Engine, citations: int) -> None:
         self._engine, self._citations = engine, citations

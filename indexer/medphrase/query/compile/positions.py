@@ -120,7 +120,7 @@ class Positions:
 
 
 class PositionBudget:
-    """Makes the clauses of one request runnable, until it has had its share of reading."""
+    """Makes the clauses of one request runnable. It checks up to `MAX_CANDIDATES` citations in all."""
 
     def __init__(self, positions: Positions) -> None:
         self._positions = positions

@@ -1,4 +1,4 @@
-"""Topics: what `[topic]` searches, and what it takes for a citation to bear out a phrase of a theme's label."""
+"""Topics: what `[topic]` searches, and the evidence that puts a citation under a theme's label."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def label_evidence(label: Sequence[Topic]) -> tuple[Clause, Clause, Clause]:
     )
 
 
-def bearing_out(label: Sequence[Topic]) -> Clause:
+def with_evidence(label: Sequence[Topic]) -> Clause:
     """The clause for citations with any evidence. A phrase in the title is also a mention."""
     return _any(label_evidence(label)[:2])
 
@@ -57,7 +57,7 @@ def bearing_out(label: Sequence[Topic]) -> Clause:
 def theme_clause(labels: Sequence[Sequence[Topic]], number: int) -> Clause:
     """The citations whose strongest evidence is for this label, where earlier labels win ties. -1 is for no label."""
     if number < 0:
-        return Without(Everything(), (_any(map(bearing_out, labels)),)) if labels else Everything()
+        return Without(Everything(), (_any(map(with_evidence, labels)),)) if labels else Everything()
     evidence = list(map(label_evidence, labels))
     own, earlier, later = evidence[number], evidence[:number], evidence[number + 1 :]
     kept: list[Clause] = []

@@ -32,7 +32,7 @@ def phrases_in(term: Term) -> dict[Span, str]:
         (start, end): text
         for start in range(len(words))
         for end in range(start + 1, min(start + _MAX_TERM_WORDS, len(words)) + 1)
-        if not (_is_idle(words[start]) or _is_idle(words[end - 1]) or all(is_stop_word[start:end]))
+        if not (_is_ignorable(words[start]) or _is_ignorable(words[end - 1]) or all(is_stop_word[start:end]))
         and "*" not in (text := " ".join(words[start:end]))
         and not any(word.lower() in tags.FILTERS for word in words[start:end])
     }
@@ -43,7 +43,7 @@ def mapped(term: Term, headings: Headings, warn: Callable[[str], None]) -> Node:
     texts = term.text.split()
     positions = term.word_positions or [term.position] * len(texts)
     words = [Term(text, position=position) for text, position in zip(texts, positions, strict=True)]
-    is_droppable = [is_stop or _is_idle(text) for text, is_stop in zip(texts, are_stop_words(texts), strict=True)]
+    is_droppable = [is_stop or _is_ignorable(text) for text, is_stop in zip(texts, are_stop_words(texts), strict=True)]
     if all(is_droppable):  # dropping a whole term would change what the operators join
         return combine("AND", words) if words else term
     phrases = phrases_in(term)
@@ -61,7 +61,7 @@ def mapped(term: Term, headings: Headings, warn: Callable[[str], None]) -> Node:
         for word in words[start:end]:
             if found and word.text.lower() == "and":  # as in `head and neck cancer`
                 continue
-            if _is_idle(word.text) if found else is_droppable[start]:
+            if _is_ignorable(word.text) if found else is_droppable[start]:
                 warn(f"`{word.text}` was not searched for: {_advice(word.text)}.")
             else:
                 kept.append(word)
@@ -97,11 +97,11 @@ def has_subheading(text: str, headings: Headings, warn: Callable[[str], None]) -
     """Whether a text without a MeSH tag is a heading with its subheading. `MRI/CT` and `PK/PD` are not."""
     written = text.rpartition("/")[2].strip()
     name = codes.subheading(plain_name(written))
-    if "/" not in text or "*" in text or not name or _is_idle(written.split()[-1]):
+    if "/" not in text or "*" in text or not name or _is_ignorable(written.split()[-1]):
         return False
     heading, subheading = headings.split(text)
     is_spelt_out = name == plain_name(written)
-    if not subheading or _is_idle(heading.split()[0]) or _is_idle(heading.split()[-1]):
+    if not subheading or _is_ignorable(heading.split()[0]) or _is_ignorable(heading.split()[-1]):
         return False
     if not headings.has_trees:
         return is_spelt_out
@@ -140,5 +140,5 @@ def _is_mistaken(text: str, entry: Entry) -> bool:
     return bool(terms) and all(_SHORT_FORM.fullmatch(term) and term not in (text, entry.name) for term in terms)
 
 
-def _is_idle(word: str) -> bool:
+def _is_ignorable(word: str) -> bool:
     return bool(_SMALL_WORD.fullmatch(word)) or not (search_words(word) or "*" in word)

@@ -1,4 +1,4 @@
-"""Telling the query languages of other databases, which would otherwise be searched for as words."""
+"""Detecting the query languages of other databases, which would otherwise be searched for as words."""
 
 import re
 

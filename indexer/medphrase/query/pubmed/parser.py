@@ -1,6 +1,6 @@
 """Parsing a query by PubMed's rules: operators in any case, strictly left to right.
 
-What is not supported is refused with its position, never ignored. A slip with one likely meaning gives a warning.
+What is not supported is refused with its position, never ignored. A mistake with one likely meaning gives a warning.
 """
 
 import re
@@ -20,6 +20,7 @@ MAX_LENGTH = 100_000
 MAX_DEPTH = 50
 MAX_REFERENCED_TERMS = 20_000
 
+_MAX_NESTING = 100
 _LOOSE_STAR = 'a wildcard is part of its word, as in deaf* or "hearing aid*". Move it, or remove it.'
 _SINGLE_QUOTES = "'‘’‚`´"
 _MIN_STEM = 4
@@ -36,15 +37,13 @@ def parse(
     """Return a query's tree, and warnings. `lines` are the numbers of a strategy's earlier lines."""
     check_deadline()
     check_text(query)
+    warnings: list[str] = []
     if _PMID_LIST.fullmatch(query.strip()):
-        is_like_a_year = re.fullmatch("(?:19|20)[0-9]{2}", query.strip())
-        warnings: list[str] = (
-            ["A number alone is a PMID. Quote it to search for it as a word."] if is_like_a_year else []
-        )
+        if re.fullmatch("(?:19|20)[0-9]{2}", query.strip()):  # it may be meant as a year
+            warnings.append("A number alone is a PMID. Quote it to search for it as a word.")
         pmids = [Term(match[0], "pmid", False, match.start()) for match in re.finditer("[0-9]+", query)]
         return combine("OR", pmids), warnings
     refuse_other_systems(query)
-    warnings = []
     start, end = history.label_length(query, warnings.append), history.notes_start(query)
     found = list(tokens(" " * start + query[start:end], warnings.append))
     parser = _Parser(with_operators(_with_whole_names(found), known_names, warnings.append), lines)
@@ -127,8 +126,8 @@ class _Parser:
         return tree
 
     def _group(self, bracket: Token, nesting: int) -> Node:
-        if nesting == 100:
-            raise QueryError("brackets may nest 100 deep. Remove some.", bracket.position)
+        if nesting == _MAX_NESTING:
+            raise QueryError(f"brackets may nest {_MAX_NESTING} deep. Remove some.", bracket.position)
         references = self._references
         tree = self.expression(nesting + 1)
         if not self._take("close"):

@@ -130,7 +130,12 @@ def _numbered(rows: list[str], warn: Callable[[str], None]) -> dict[int, str]:
     number, are_plain = 0, False
     for before, row in zip(["", *rows], rows, strict=False):
         found = _split_number(row)
-        if found and lines and abs(found[0] - number) != 1 and (_is_open(lines[number]) or found[1] > are_plain):
+        if (
+            found
+            and lines
+            and abs(found[0] - number) != 1
+            and (_is_open(lines[number]) or (found[1] and not are_plain))
+        ):
             found = None  # a wrapped line can start with `#2` or `19`
         if found and found[0] in lines and _is_open(lines[number]):
             found = None

@@ -105,7 +105,7 @@ class Interpreter:
         found = self.read(text)
         corrections, did_you_mean = found.corrections, ""
         if not corrections and found.kind in ("query", "words") and result.total <= self._speller.few:
-            corrections, did_you_mean = self._offer(_cleaned(text), found)
+            corrections, did_you_mean = self._did_you_mean(_cleaned(text), found)
         pairs = tuple({"from": typed, "to": better} for typed, better in corrections.items())
         return replace(result, interpretation=found.description, corrections=pairs, did_you_mean=did_you_mean)
 
@@ -307,7 +307,7 @@ class Interpreter:
         found = self._engine.best_matches(AllOf((within, *in_title)), in_title or [Everything()], _PINNED)
         return [each.pmid for each in found]
 
-    def _offer(self, text: str, found: Interpretation) -> tuple[Corrections, str]:
+    def _did_you_mean(self, text: str, found: Interpretation) -> tuple[Corrections, str]:
         if len(found.query) > MAX_LENGTH or (total := self.counts.total(found.query)) > self._speller.few:
             return {}, ""  # a filter left few
         unknown, rare = self._speller.corrections(syntax.searched_text(found.query) if found.kind == "query" else text)
@@ -326,7 +326,7 @@ def with_hint(result: SearchResult, request: Request) -> SearchResult:
 
 
 def _all_and_each(text: str) -> list[Clause]:
-    """A clause for all of a text's words, then one for each. None if there are too many."""
+    """A clause for all of a text's words, then one for each. Empty if there are too many."""
     words = list(map(anywhere, dict.fromkeys(content_words(text))))
     return [AllOf(tuple(words)), *words] if 0 < len(words) <= _MAX_ALL_WORDS else []
 

@@ -21,9 +21,9 @@ from medphrase_scoring.text.stop_words import NAMES, STOP_WORDS
 
 _PREFIX = 5  # letters that forms of a word share though their stems differ: `embryonal`, `embryonic`
 _MAX_CHARACTERS = 5000  # of an abstract
-_FALL = 4  # how fast a hit's say in the feedback falls with its score
+_WEIGHT_DECAY = 4  # how fast a hit's weight in the feedback falls with its score
 _SENTENCE_END = re.compile(r"[.?!] |\n")
-_IDLE = STOP_WORDS - {name.lower() for name in NAMES}
+_STOP_WORDS = STOP_WORDS - {name.lower() for name in NAMES}
 
 
 class Features(NamedTuple):
@@ -42,7 +42,7 @@ WEIGHTS = Features(key_terms=2.85, passage=0.65, phrases=0.15, keyphrases=0.39, 
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    return "" if word in _IDLE else stems([word])[0]
+    return "" if word in _STOP_WORDS else stems([word])[0]
 
 
 def _stems(text: str) -> tuple[str, ...]:
@@ -89,11 +89,11 @@ def features(
     in_keyphrases = {pair for each in analysed for phrase, _ in each.keyphrases for pair in pairwise(phrase)}
     neighbours = pairwise(filter(None, map(_stem, content_words(text))))
     pairs = {pair for pair in neighbours if pair in in_keyphrases and asked.issuperset(pair)}
-    says = [math.exp(_FALL * (score / (hits[0][0] or 1) - 1)) for score, _ in hits]
+    hit_weights = [math.exp(_WEIGHT_DECAY * (score / (hits[0][0] or 1) - 1)) for score, _ in hits]
     shared: defaultdict[str, float] = defaultdict(float)
-    for say, each in zip(says, analysed, strict=True):
+    for hit_weight, each in zip(hit_weights, analysed, strict=True):
         for stem, score in each.key_scores.items():
-            shared[stem] += say * score
+            shared[stem] += hit_weight * score
 
     def total(found: Iterable[str]) -> float:
         return math.fsum(idf[stem] for stem in found)
@@ -101,7 +101,7 @@ def features(
     # Engines' BM25 differ by a constant factor, so the features take their unit from the scores.
     unit = math.fsum(score for score, _ in hits) / (math.fsum(total(asked & each.stems) for each in analysed) or 1)
 
-    def of(hit: _Analysed, say: float) -> Features:
+    def of(hit: _Analysed, hit_weight: float) -> Features:
         found = asked & hit.stems
         in_sentences = [found.intersection(each) for each in hit.sentences]
         close = (
@@ -110,19 +110,21 @@ def features(
         whole = _best_scores(each for each in hit.keyphrases if found.issuperset(each[0]))
         missing = [stem for stem in asked - found if len(stem) >= _PREFIX]
         prefixes = {stem[:_PREFIX] for stem in hit.stems} if missing else ()
-        others = (score * (shared[stem] - say * score) for stem, score in hit.key_scores.items() if stem not in asked)
+        others = (
+            score * (shared[stem] - hit_weight * score) for stem, score in hit.key_scores.items() if stem not in asked
+        )
         return Features(
             key_terms=math.fsum(idf[stem] * importance[stem] for stem in found),
             passage=max(total(one | other) for one, other in pairwise(in_sentences)),
             phrases=math.fsum(min(idf[first], idf[second]) for first, second in set().union(*close)),
             keyphrases=math.fsum(idf[stem] * score for stem, score in whole.items()),
             related_forms=total(stem for stem in missing if stem[:_PREFIX] in prefixes),
-            feedback=total(asked) * math.fsum(others) / sum(says),
+            feedback=total(asked) * math.fsum(others) / sum(hit_weights),
         )
 
-    return [Features(*(unit * value for value in each)) for each in map(of, analysed, says)]
+    return [Features(*(unit * value for value in each)) for each in map(of, analysed, hit_weights)]
 
 
 def bonuses(text: str, idf: Mapping[str, float], hits: Sequence[tuple[float, IndexedCitation]]) -> list[float]:
-    """What to add to each hit's score. None is negative, so these hits stay ahead of the rest."""
+    """What to add to each hit's score. No bonus is negative, so these hits stay ahead of the rest."""
     return [math.fsum(map(mul, WEIGHTS, each)) for each in features(text, idf, hits)]

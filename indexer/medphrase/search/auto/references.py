@@ -58,7 +58,7 @@ _OPTIONAL = re.compile(  # what a reference may have or lack, and is never neede
 )
 _LABELS = """al article author available crossref doi eds et free google internet issue journal number page pages pii
 pmc pp print pubmed retrieved scholar suppl title vol volume year ahead online"""
-_IDLE = STOP_WORDS | frozenset(_LABELS.split())
+_IGNORED = STOP_WORDS | frozenset(_LABELS.split())
 _REMARK = re.compile(r"\(author's transl\)|[(\[]proceedings[)\]]")
 _SUBTITLE = re.compile(r"[:?.] | ?-- ?| [-–—] ")
 
@@ -127,7 +127,7 @@ class TypedReference:
         self._years = set(YEAR.findall(text))
         needed = [_without_label(word) for word in search_words(_OPTIONAL.sub(" ", text))][: 4 * _MAX_WORDS]
         self._numbers = [word for word in needed if not word.isalpha()]
-        self._words = [word for word in needed if word.isalpha() and len(word) > 2 and word not in _IDLE]
+        self._words = [word for word in needed if word.isalpha() and len(word) > 2 and word not in _IGNORED]
 
     def matches(self, engine: Engine, publication: Publication) -> list[Match]:
         """The citation that it names, or several that fit equally well."""
@@ -138,7 +138,7 @@ class TypedReference:
         return []
 
     def _candidates(self, engine: Engine, publication: Publication) -> Iterator[Sequence[Citation]]:
-        words = list(dict.fromkeys(word for word in self._written if word not in _IDLE))[:_MAX_WORDS]
+        words = list(dict.fromkeys(word for word in self._written if word not in _IGNORED))[:_MAX_WORDS]
         names: list[Clause] = [Words(("names",), (word,)) for word in words]
         numbers = list(dict.fromkeys(self._numbers))[-20:]
         has_place = len(self._numbers) >= 2
@@ -177,7 +177,9 @@ class TypedReference:
             _take(numbers, word)
         years = str(citation.year), (citation.date_electronic or "")[:4], *YEAR.findall(citation.date)
         year = any(each in self._years for each in years)
-        any(_take(numbers, each) or _take(numbers, f"{each}a") for each in years)
+        for each in years:
+            if _take(numbers, each) or _take(numbers, f"{each}a"):
+                break
         volumes = [word for word in search_words(citation.volume) if not word.isalpha()]
         volume, page = _take(numbers, volumes[0] if volumes else ""), _take(numbers, _first_page(citation))
         known |= {*years, *search_words(f"{citation.volume} {citation.issue} {citation.pages}")}

@@ -67,7 +67,7 @@ class Speller:
             for edits in (1, 2) if len(word) >= _FOR_TWO_EDITS else (1,):
                 if best := self._commonest(within, [*self._similar(within, word, edits), *_splits(word)]):
                     return best[0]
-        # The other words bear nothing out, and the word may be a true one: `tegmental` is no typo for `segmental`.
+        # The other words support no correction, and the word may be real: `tegmental` is no typo for `segmental`.
         close = [each for each in self._similar(Everything(), word, 1) if each[0] == word[0]] if others else []
         best = self._commonest(Everything(), close)
         return best[0] if best else None

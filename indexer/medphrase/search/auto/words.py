@@ -7,7 +7,6 @@ from medphrase.errors import QueryError
 from medphrase.query import ast
 from medphrase.query.compile.headings import Entry, Headings
 from medphrase.query.compile.untagged import has_subheading
-from medphrase.query.compile.words import MAX_WORD_LENGTH
 from medphrase.query.pubmed.parser import parse
 from medphrase.query.pubmed.stop_words import are_stop_words
 from medphrase.query.pubmed.tokens import QUOTES, foreign_syntax_advice
@@ -16,6 +15,7 @@ from medphrase_scoring.text.folding import search_words
 from medphrase_scoring.text.stop_words import NAMES, STOP_WORDS
 
 _MAX_TERM_WORDS = 6  # of a MeSH term
+_MAX_WORD_LENGTH = 50
 _TOKEN = re.compile(rf"[{QUOTES}]([^{QUOTES}]+)[{QUOTES}]|[^\s{QUOTES}]+")
 _EDGES = re.compile(r"^[\W_]+|[\W_]+$")
 _MARKS = re.compile(r"[^\w.,/'’\u00ad\u0300-\u036f]+")
@@ -71,16 +71,23 @@ def all_words_query(text: str, headings: Headings, counts: Counts) -> str:
     exact = {token: _as_short_form(token, counts) for at, token in enumerate(tokens) if _is_unmapped(at, token, terms)}
     if query := _with_operators(text, exact):
         return query
-    is_idle = are_stop_words(tokens)
+    is_droppable = are_stop_words(tokens)
     if is_sentence(text):
-        is_idle = [is_stop or _is_function_word(token) for token, is_stop in zip(tokens, is_idle, strict=True)]
-    in_terms = {at for (start, end), _ in terms if not (is_idle[start] or is_idle[end - 1]) for at in range(start, end)}
+        is_droppable = [
+            is_stop or _is_function_word(token) for token, is_stop in zip(tokens, is_droppable, strict=True)
+        ]
+    in_terms = {
+        at
+        for (start, end), _ in terms
+        if not (is_droppable[start] or is_droppable[end - 1])
+        for at in range(start, end)
+    }
     kept: list[str] = []
     joins = False
     for at, token in enumerate(tokens):
         if token.lower() in ("or", "not", "and/or") or (token.lower() == "and" and at not in in_terms):
             joins = bool(kept) and token.lower().endswith("or")
-        elif not is_idle[at] or at in in_terms or all(is_idle):
+        elif not is_droppable[at] or at in in_terms or all(is_droppable):
             word = f'"{token}"' if _needs_quotes(token) else exact.get(token, token)
             kept.append(f"({kept.pop()} OR {word})" if joins else word)
             joins = False
@@ -121,7 +128,7 @@ def _tokens(text: str) -> Iterator[str]:
     """Words and quoted phrases, without any mark that would be syntax."""
     for match in _TOKEN.finditer(text):
         words = [_MARKS.sub("-", _EDGES.sub("", word)) for word in (match[1] or match[0]).split()]
-        words = [word for word in words if search_words(word) and len(word) <= MAX_WORD_LENGTH // 10 * 2]
+        words = [word for word in words if search_words(word) and len(word) <= _MAX_WORD_LENGTH]
         if words:
             yield f'"{" ".join(words)}"' if match[1] else words[0]
 

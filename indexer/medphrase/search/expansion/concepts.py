@@ -41,7 +41,7 @@ class QueryConcept:
     def __str__(self) -> str:
         return " OR ".join(dict.fromkeys(term.text for term in self.terms))
 
-    def widened_by(self, nodes: list[Node], after: int = -1) -> Additions:
+    def expanded_by(self, nodes: list[Node], after: int = -1) -> Additions:
         return {numbers[after]: nodes for numbers in self.mentions}
 
     @property
@@ -186,6 +186,6 @@ def _excluded(node: Node) -> Iterator[Term]:
             yield from terms(operand)
 
 
-def widened(node: Node, additions: Additions) -> Node:
+def expanded(node: Node, additions: Additions) -> Node:
     """A numbered tree with further nodes ORed in after some terms."""
     return map_terms(node, lambda term: combine("OR", [term, *additions.get(term.position, ())]))

@@ -11,7 +11,7 @@ from medphrase.engines.clauses import AllOf, AnyOf, Clause, Everything, Values, 
 from medphrase.query.ast import Node
 from medphrase.query.plan import Planner
 from medphrase.query.pubmed.tags import TEXT_TAGS
-from medphrase.search.expansion.concepts import EVERYTHING, Additions, QueryConcept, widened
+from medphrase.search.expansion.concepts import EVERYTHING, Additions, QueryConcept, expanded
 from medphrase.stored_citation import EXACT_TERMS
 from medphrase_scoring.text.folding import plain_name, search_words
 
@@ -98,8 +98,8 @@ class HitCounter:
 
     def within_reach(self, tree: Node, concept: QueryConcept, accepted: Additions) -> Clause:
         """The citations that fail the query by this concept alone."""
-        possible = self.clause(widened(tree, accepted | concept.widened_by([EVERYTHING])))
-        return self.fitted(AllOf((Without(possible, (self.clause(widened(tree, accepted)),)), self.scope)))
+        possible = self.clause(expanded(tree, accepted | concept.expanded_by([EVERYTHING])))
+        return self.fitted(AllOf((Without(possible, (self.clause(expanded(tree, accepted)),)), self.scope)))
 
     def matched(self, clause: Clause, pmids: Sequence[str]) -> set[str]:
         return set(self.engine.match_each(pmids, [self.fitted(clause)])[0]) if pmids else set()

@@ -9,7 +9,7 @@ from medphrase.query.ast import quoted
 from medphrase.query.compile.headings import Entry
 from medphrase.search.expansion.concepts import QueryConcept, is_heading
 from medphrase.search.expansion.counts import HitCounter, Overlap, in_text
-from medphrase.search.expansion.senses import Sense, heading_names, is_class, is_whole_heading, naming
+from medphrase.search.expansion.senses import Sense, heading_names, is_class, is_whole_heading, mention_clause
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.text.folding import search_words
@@ -33,7 +33,7 @@ class ConceptEvidence:
     def __init__(self, counter: HitCounter, concept: QueryConcept, senses: Sequence[Sense]) -> None:
         self._counter, self._concept, self._senses = counter, concept, senses
         self._entries = [each for sense in senses for each in sense.entries]
-        self._named = naming(counter, senses)
+        self._named = mention_clause(counter, senses)
         whole = [
             sense
             for sense in senses

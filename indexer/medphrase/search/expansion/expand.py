@@ -15,10 +15,10 @@ from medphrase.search.expansion.concepts import (
     Additions,
     QueryConcept,
     concepts_of,
+    expanded,
     numbered,
     split_concepts,
     whole_search,
-    widened,
 )
 from medphrase.search.expansion.counts import HitCounter
 from medphrase.search.expansion.pubmed_query import for_pubmed, has_keyphrase
@@ -135,19 +135,19 @@ class Expander:
             new = [(term, each.source) for each in to_write(its) for term in terms(each.node(concept))]
             for term, source in sorted(new, key=lambda pair: pair[0].kind not in _INDEXING_TAGS):
                 after = source if self._typed else -1  # in a strategy, a term joins the line that it comes from
-                for place, nodes in concept.widened_by([term], after).items():
+                for place, nodes in concept.expanded_by([term], after).items():
                     additions[place] += nodes
         dialect = self._dialect
-        query = dialect.write(for_pubmed(self._counter, widened(self._tree, additions)))
+        query = dialect.write(for_pubmed(self._counter, expanded(self._tree, additions)))
         if not self._typed:
             return query, None, self._plan_of(replace(self._beside, query=query, dialect=dialect.name))
         rows = []
         for number, tree in self._lines.items():
             text = self._typed.get(number)
             if text is None:
-                text = dialect.write(for_pubmed(self._counter, widened(tree, additions)))
+                text = dialect.write(for_pubmed(self._counter, expanded(tree, additions)))
             elif any(term.position in additions for term in terms(tree)):
-                text = dialect.write(widened(tree, additions))
+                text = dialect.write(expanded(tree, additions))
             rows.append(dialect.numbered.format(number, text))
         strategy = "\n".join(rows)
         return query, strategy, self._plan_of(replace(self._beside, query="", strategy=strategy, dialect=dialect.name))

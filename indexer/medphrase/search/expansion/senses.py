@@ -88,7 +88,7 @@ def heading_names(counter: HitCounter, sense: Sense) -> list[str]:
     return list(dict.fromkeys(map(counter.headings.name_of, headings)))
 
 
-def naming(counter: HitCounter, senses: Sequence[Sense]) -> Clause:
+def mention_clause(counter: HitCounter, senses: Sequence[Sense]) -> Clause:
     """The citations that name a concept itself, by its words or its heading, and not only something narrower."""
     whole = [sense for sense in senses if not sense.modifier]
     own = [_written(sense.term) for sense in senses if sense.wording]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from medphrase.citation import IndexedCitation
 from medphrase.engines.clauses import AllOf, Clause
 from medphrase.query.ast import Node
-from medphrase.search.expansion.concepts import EVERYTHING, Additions, QueryConcept, is_truncated, widened
+from medphrase.search.expansion.concepts import EVERYTHING, Additions, QueryConcept, expanded, is_truncated
 from medphrase.search.expansion.counts import HitCounter, in_text
 from medphrase.search.expansion.evidence import ConceptEvidence
 from medphrase.search.expansion.senses import Mapper, Sense
@@ -54,10 +54,10 @@ class Suggester:
         }
 
         def matched(additions: Additions) -> set[str]:
-            return counter.matched(counter.clause(widened(tree, additions)), pmids) if pmids else set()
+            return counter.matched(counter.clause(expanded(tree, additions)), pmids) if pmids else set()
 
         # Each concept in turn must let the seeds through, given the terms for earlier ones, and if later ones did too.
-        opened = {place: nodes for each in concepts for place, nodes in each.widened_by([EVERYTHING]).items()}
+        opened = {place: nodes for each in concepts for place, nodes in each.expanded_by([EVERYTHING]).items()}
         reachable = matched(opened)
         self.shut_out = [pmid for pmid in pmids if pmid not in reachable]
         suggestions: Suggestions = {}
@@ -67,13 +67,13 @@ class Suggester:
             evidence = ConceptEvidence(counter, concept, senses[concept])
             known = self._collect(concept, senses[concept], evidence, listed[concept], taken)
             reach = counter.within_reach(tree, concept, {})
-            failing_pmids = matched(opened) - matched(opened | concept.widened_by([]))
+            failing_pmids = matched(opened) - matched(opened | concept.expanded_by([]))
             chosen = []
             if failing := [seed for seed in seeds if seed.pmid in failing_pmids]:
                 chosen = cover(counter, concept, evidence, reach=reach, failing=failing, known=known, taken=taken)
                 found = {pmid for each in chosen for pmid in each.finds}
                 self.off_topic[concept] = [seed.pmid for seed in failing if seed.pmid not in found]
-            opened |= concept.widened_by([suggestion.node(concept) for suggestion in chosen])
+            opened |= concept.expanded_by([suggestion.node(concept) for suggestion in chosen])
             offered = {each.words: each for each in (*known, *chosen)}
             suggestions[concept] = self._best(concept, reach, list(offered.values()))
         return suggestions
@@ -121,7 +121,8 @@ class Suggester:
                     f"`{sense.wording}` has {left_out:,} more drugs than the {MAX_DRUGS} that are offered. "
                     "Name a narrower class to see them."
                 )
-            if (classes := classes + bool(drugs)) == _MAX_CLASSES:
+            classes += bool(drugs)
+            if classes == _MAX_CLASSES:
                 break
         return found
 

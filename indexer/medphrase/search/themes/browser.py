@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from medphrase.engines.clauses import MAX_CLAUSES, AllOf, Clause, Values, clause_count
 from medphrase.errors import UnknownTheme, UsageError
 from medphrase.query.ast import Node, combine, quoted
-from medphrase.query.compile.topics import bearing_out, theme_clause
+from medphrase.query.compile.topics import theme_clause, with_evidence
 from medphrase.query.plan import Plan, Planner, subjects
 from medphrase.query.request import Request
 from medphrase.results.search import Theme, Themes
@@ -93,9 +93,9 @@ class ThemeBrowser:
         if short.name in (OTHER, *map(name_of, labels)):
             return short._replace(labels=labels), []
         label = tuple(phrase.replace("-", " ") for phrase in short.name.split("_"))
-        bearers = bearing_out(self._planner.topics(label))
+        evidence = with_evidence(self._planner.topics(label))
         is_label = name_of(label) == short.name and not short.name.isdigit()
-        if not is_label or not self._planner.engine.count_each(parent.clause, [bearers])[0]:
+        if not is_label or not self._planner.engine.count_each(parent.clause, [evidence])[0]:
             raise UnknownTheme(f"This query has no theme {short.name}. Give an id that `themes` shows for it.")
         warning = f"{short.name} is not one of this query's present themes, so these are all the hits on that subject."
         return short._replace(theme_count=0, labels=(label,)), [warning]

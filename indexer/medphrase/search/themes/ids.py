@@ -35,7 +35,7 @@ _decoder = msgspec.json.Decoder(Annotated[tuple[_Label, ...], msgspec.Meta(max_l
 
 class Step(NamedTuple):
     name: str
-    theme_count: int  # the count of themes that was theme_count for; 0 if none was
+    theme_count: int  # the number of themes that was asked for; 0 if none was
     in_force: dict[Narrowing, int]  # how many of each there were. Later ones narrow the theme, and don't change it
     labels: Labels | None  # None in a short id
 

@@ -16,7 +16,14 @@ from medphrase.query.compile.headings import Entry
 from medphrase.query.dialects import PUBMED
 from medphrase.search.expansion.concepts import QueryConcept, uninverted
 from medphrase.search.expansion.counts import HitCounter, Overlap, in_text, indexed_with
-from medphrase.search.expansion.senses import NumberedEntry, Sense, find_entries, is_class, is_whole_heading, naming
+from medphrase.search.expansion.senses import (
+    NumberedEntry,
+    Sense,
+    find_entries,
+    is_class,
+    is_whole_heading,
+    mention_clause,
+)
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase.search.feedback import prose_of
 from medphrase_scoring.text.folding import search_words
@@ -62,7 +69,7 @@ def members(counter: HitCounter, concept: QueryConcept, sense: Sense, source: in
     listed = listed or _with_stem(counter, sense)
     if not listed and not any(map(is_class, sense.entries)):
         return [], 0
-    named = naming(counter, [sense])
+    named = mention_clause(counter, [sense])
     examples, texts = _examples(counter, sense, named) if sense.modifier or not listed else (Counter(), [])
     drugs = _drugs(counter, listed, examples)
     overlaps = dict(zip(drugs, counter.overlaps(named, [in_text(each.name) for each in drugs]), strict=True))

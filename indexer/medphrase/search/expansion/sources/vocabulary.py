@@ -17,7 +17,7 @@ from medphrase.search.expansion.senses import (
     heading_names,
     is_class,
     is_whole_heading,
-    naming,
+    mention_clause,
 )
 from medphrase.search.expansion.suggestions import Suggestion
 from medphrase_scoring.phrases.variants import forms
@@ -85,7 +85,8 @@ def _headings(
             tags.append("pa")
         headings = tuple(quoted(name, tag) for tag in tags)
         belongs = (
-            not sense.modifier or counter.overlaps(naming(counter, [sense]), [indexed_with(name)])[0].share >= _PART
+            not sense.modifier
+            or counter.overlaps(mention_clause(counter, [sense]), [indexed_with(name)])[0].share >= _PART
         )
         yield Suggestion(f"{name}[{concept.heading_tag}]", "heading", headings, belongs=belongs, source=source)
 
