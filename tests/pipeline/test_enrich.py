@@ -344,4 +344,4 @@ def test_the_guide(theirs, sent_requests):
     assert "peak flow" in boosted["hits"]["hits"][0]["_source"]["title"].lower()
     assert widened["hits"]["hits"] == [{"_source": {"title": "Myocardial infarction in divers."}}]
     assert len(re.findall(r"(?m)^\d+ documents for ", done.stdout)) == 2
-    assert done.stdout.endswith("Updated 0 documents.\n")
+    assert done.stdout.count("Updated 0 documents whose") == 1

@@ -171,6 +171,20 @@ def test_authors(box, text, pmids):
     assert "author" in box.search(text, auto=True).interpretation
 
 
+@pytest.mark.parametrize(
+    ("text", "pmid"),
+    [
+        ("that paper from about 2017 on otolith function in pilots, by Marlow", 6),
+        ("Quillon 2019 noise on ships at sea", 7),
+        ("the survey of otolith function around 2019 with Marlow in it", 6),
+        ("Wilson 2019 otolith function", 6),  # another's name
+    ],
+)
+def test_a_half_remembered_paper_comes_first(box, text, pmid):
+    assert found(box, text)[0] == pmid
+    assert box.search(text, auto=True).interpretation.startswith("No citation fits all of it.")
+
+
 def test_a_cited_name_is_the_first_author(box):
     assert found(box, "Quillon 2019 otolith") == [418, 6]
     assert found(box, "otolith")[0] == 6

@@ -208,7 +208,20 @@ def test_a_word_that_only_modifies_is_no_synonym(embedded):
 def test_a_seed_off_the_topic_gets_no_term(library):
     result = library.expand("beta blockers", seeds=[24, 90], accept_kinds=["seed"])
     assert {text: row.finds for text, row in of_kind(result, "seed").items()} == {"Metoprolol": ("24",)}
-    assert result.still_missed == ("90",) and "seeds 90 seem off the topic" in result.warnings[0]
+    assert result.still_missed == ("90",) and "No term was found for the seeds 90" in result.warnings[0]
+
+
+@pytest.mark.parametrize("last", ["1 or 2", "2 or 1"])
+def test_a_seed_gets_a_term_in_whichever_search_of_an_or_has_one(last, embedded):
+    strategy = f"1. (beta blockers and voles).ti,ab.\n2. (aspirin and voles).ti,ab.\n3. {last}"
+    result = embedded.expand(strategy=strategy, seeds=[24], accept_kinds=["seed"])
+    assert list(of_kind(result, "seed")) == ["Metoprolol"] and result.still_missed == ()
+
+
+def test_a_truncated_phrase_keeps_its_apostrophe(index):
+    titles = "Crohn's disease in voles.", "Crohn's diseases in otters."
+    index(*(plain_article(pmid, title) for pmid, title in enumerate(titles, 1)))
+    assert "crohn's disease*" in of_kind(medphrase.open().expand('"Crohn\'s disease"'), "truncation")
 
 
 @pytest.mark.parametrize(

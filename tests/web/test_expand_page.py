@@ -38,7 +38,7 @@ def test_seeds_keep_the_ticks_and_their_warning_follows_them(open_page):
     send_seeds(page, RIS)
     expect(page.locator(".seeds dd")).to_have_text(["204", "418204"])
     assert sorted(ticked(page)) == ["anacusis", "hearing loss"]
-    expect(page.locator("#notes")).to_contain_text("418204 seem off the topic")
+    expect(page.locator("#notes")).to_contain_text("No term was found for the seeds 418204")
     page.locator("[name=accept][value='anacusis' i]").uncheck()
     expect(page.locator("#notes")).to_contain_text("still misses the seeds 204")
     page.locator("[name=accept][value='anacusis' i]").check()

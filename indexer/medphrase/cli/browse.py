@@ -27,6 +27,10 @@ from medphrase.cli import options
 from medphrase.cli.output import BOLD, PLAIN, counted, joined, marked, print_error, show, show_each, wrapped, write_text
 
 _TITLES_SHOWN = 2
+_HOW_TO_OPEN = (
+    "To open a theme, give `search` or `export` the same query and its --theme. A hit is in one theme only, so for all "
+    'the hits on a subject, add AND "its label"[topic] to the query. With --json you get ids that outlast updates.'
+)
 _FEATURE_NAMES = (
     "occurrences",
     "without its first word, in its citations",
@@ -61,15 +65,15 @@ _FEATURE_NAMES = (
 def facets(library: str | None, server: str | None, index_name: str | None, as_json: bool, **request: Any) -> None:
     """Count the keyphrases, headings, years, journals, types and authors of a query's hits."""
     opened = medphrase.open(library, server=server, index_name=index_name)
-    show(opened.facets(**request), lambda result: _facets(result, not opened.is_enriched), as_json)
+    show(opened.facets(**request), lambda result: _facets(result, request["order"], not opened.is_enriched), as_json)
 
 
-def _facets(result: Facets, is_medline: bool) -> Iterator[str]:
+def _facets(result: Facets, order: str, is_medline: bool) -> Iterator[str]:
     if result.interpretation:
         yield wrapped(result.interpretation)
-    yield wrapped(f"{counted(result.total, 'citation' if is_medline else 'document')} for {result.translation}")
+    yield wrapped(f"{_hits(result.total, is_medline)} for {result.translation}")
     tables: dict[str, Sequence[FacetRow | PhraseRow]] = {
-        "Phrases (narrow with --phrase)": result.phrases,
+        f"Phrases, most {'frequent' if order == 'count' else order} first (narrow with --phrase)": result.phrases,
         "MeSH headings": result.mesh,
         "Journals": result.journals,
         "Publication types": result.publication_types,
@@ -95,6 +99,10 @@ def suggest(library: str | None, server: str | None, index_name: str | None, as_
 
 def _completions(rows: Sequence[Completion]) -> Iterator[str]:
     return _counts(rows, max(row.count for row in rows)) if rows else iter(["No phrase matches."])
+
+
+def _hits(count: int, is_medline: bool) -> str:
+    return counted(count, "citation" if is_medline else "document")
 
 
 def _counts(rows: Sequence[FacetRow | PhraseRow | Completion], largest: int) -> Iterator[str]:
@@ -146,7 +154,7 @@ def _themes(result: Themes, is_medline: bool = False) -> Iterator[str]:
     if result.interpretation:
         yield wrapped(result.interpretation)
     is_indexed = bool(result.other)  # or else its themes can't be opened
-    total = counted(result.total, "citation" if is_medline else "document")
+    total = _hits(result.total, is_medline)
     yield wrapped(f"{total} for {result.translation}" if result.translation else total)
     if result.shared:
         yield wrapped(f"Most are on: {'; '.join(result.shared)}")
@@ -175,7 +183,7 @@ def _themes(result: Themes, is_medline: bool = False) -> Iterator[str]:
         yield heading("Other", len(result.unassigned))
         yield indent + joined("these fit no label", is_indexed and f"--theme {theme_levels(result.other)[-1].short_id}")
     if result.themes and is_indexed:
-        yield "\n" + wrapped("These short ids name today's themes. With --json you get ids that outlast updates.")
+        yield "\n" + wrapped(_HOW_TO_OPEN)
 
 
 @click.command(epilog="Example: medphrase phrase 'central nervous system' 'central nervous'")
@@ -184,7 +192,8 @@ def _themes(result: Themes, is_medline: bool = False) -> Iterator[str]:
 def phrase(texts: tuple[str, ...], as_json: bool, **place: Any) -> None:
     """Show strings' quality, counts, variants and features. `-` reads them from standard input, one a line."""
     given = [line for text in texts for line in (_input_lines() if text == "-" else [_as_text(text)])]
-    show(medphrase.open(**place).phrase(given), _phrase_reports, as_json)
+    opened = medphrase.open(**place)
+    show(opened.phrase(given), lambda found: _phrase_reports(found, not opened.is_enriched), as_json)
 
 
 def _input_lines() -> list[str]:
@@ -195,13 +204,13 @@ def _as_text(argument: str) -> str:
     return argument.encode(errors="replace").decode()
 
 
-def _phrase_reports(reports: Sequence[PhraseReport]) -> Iterator[str]:
+def _phrase_reports(reports: Sequence[PhraseReport], is_medline: bool) -> Iterator[str]:
     for report in reports:
         yield BOLD + report.text + PLAIN
         if report.quality is not None:
             yield f"  Quality {report.quality:.2f}"
         if report.occurrences is not None and report.citations is not None:
-            yield f"  {counted(report.occurrences, 'occurrence')} in {counted(report.citations, 'citation')}"
+            yield f"  {counted(report.occurrences, 'occurrence')} in {_hits(report.citations, is_medline)}"
         yield from (wrapped(warning, "  ") for warning in report.warnings)
         if report.variants:
             yield wrapped(report.label, "  Label: ", "    ")

@@ -31,6 +31,8 @@ def index(paths: tuple[str, ...], vocabulary: tuple[str, ...], as_json: bool, **
 
 def summary_lines(done: Summary) -> Iterator[str]:
     yield f"Added {done.added:,}, revised {done.revised:,}, deleted {done.deleted:,}, skipped {done.skipped:,}."
+    if done.skipped:
+        yield "Skipped records are repeats, older versions, or deletions of citations that the library lacks."
     earlier = f", {done.files_already_loaded:,} already loaded" if done.files_already_loaded else ""
     holdings = f"{counted(done.citations, 'citation')} and {counted(done.phrases, 'phrase')}"
     yield f"{counted(done.files_applied, 'file')} applied{earlier}. The library holds {holdings}."
@@ -58,7 +60,8 @@ def enrich(
 def _enriched(done: Enrichment) -> Iterator[str]:
     changes = f"{done.added:,} new, {done.revised:,} with a changed text, {done.deleted:,} deleted"
     yield f"The index has {counted(done.documents, 'document')}: {changes}."
-    yield f"{'Would update' if done.dry_run else 'Updated'} {counted(done.updated, 'document')}."
+    updated = counted(done.updated, "document")
+    yield f"{'Would update' if done.dry_run else 'Updated'} {updated} whose keyphrases were missing or out of date."
 
 
 def _vocabularies(given: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -93,11 +96,11 @@ def _status(state: Status) -> Iterator[str]:
     yield f"{'Documents' if state.enriched else 'Citations'}  {state.citations:,}"
     yield f"Phrases    {state.phrases:,}"
     if state.enriched:
-        yield f"Source     your own index, from its fields {', '.join(state.enriched)}"
+        yield f"Source     your own index, from its fields {', '.join(state.enriched)}, as of the last `enrich`"
     else:
         yield f"Data date  {state.data_date or 'unknown'} (later changes at NLM are not in it)"
         yield "Source     U.S. National Library of Medicine"
-    by_default = "none" if state.enriched else "the headings on the citations"
+    by_default = "none" if state.enriched else "none, so only the headings on the citations"
     yield f"Vocabulary {', '.join(state.scoring.vocabularies) or by_default}"
     yield f"Quality    {_quality_model(state)}"
     ranker = {"shipped": "the shipped model"}.get(state.scoring.keyphrase_model, state.scoring.keyphrase_model)
@@ -126,7 +129,8 @@ def _last_rescore(state: Status) -> str:
     scoring = state.scoring
     if not scoring.date:
         return "not yet"
-    age = f"{scoring.date}, with {counted(scoring.citations, 'citation')}; {scoring.changed:,} changed since"
+    held = counted(scoring.citations, "document" if state.enriched else "citation")
+    age = f"{scoring.date}, with {held}; {scoring.changed:,} changed since"
     command = "enrich" if state.enriched else "index"
     return f"{age}. A rescore is due: run `medphrase {command} --rescore`" if scoring.rescore_due else age
 

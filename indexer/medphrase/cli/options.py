@@ -81,7 +81,7 @@ scope = _together(
     click.option("--theme", metavar="ID", help="Keep to one of the query's themes."),
     click.option("--strategy", type=TextFile(), help="Numbered lines, in place of QUERY."),
     dialect,
-    click.option("--dsl", type=JsonObject(), help="A query in the server's own language, or @FILE, in place of QUERY."),
+    click.option("--dsl", type=JsonObject(), help="A query in the server's own language, or @FILE. It needs no QUERY."),
 )
 query = _together(scope, limit)
 workers = click.option("--workers", type=click.IntRange(1), help="How many processes. [one for each core]")

@@ -35,6 +35,7 @@ from medphrase.cli.output import (
     write_text,
 )
 
+_MAX_TRANSLATION = 400  # characters, of a strategy
 _FORMATS = get_args(ExportFormat)
 _FORMAT_BY_ENDING = dict(zip(_FORMATS, _FORMATS, strict=True)) | {"ndjson": "jsonl", "pq": "parquet"}
 _OTHER_ENDINGS = re.compile(
@@ -153,7 +154,9 @@ def _hits(result: SearchResult, offset: int, is_enriched: bool = False) -> Itera
     if result.lines:
         yield ""
     total = counted(result.total, "document" if is_enriched else "citation")
-    yield wrapped(f"{total} for {searched}{result.translation}")
+    is_long = result.lines and len(result.translation) > _MAX_TRANSLATION  # it would push the lines off the screen
+    translation = f"{result.translation[:_MAX_TRANSLATION]}… (--json has it all)" if is_long else result.translation
+    yield wrapped(f"{total} for {searched}{translation}")
     yield from _seeds(result)
     for rank, hit in enumerate(result.hits, offset + 1):
         texts = {each.field: marked(each.text, each.spans) for each in hit.highlights}

@@ -238,7 +238,7 @@ def locked(location: Location, workers: Workers, make: bool = False) -> Iterator
     ):
         if manifest.enriched and not location.is_enriched:
             raise UsageError(
-                f"{location.folder.path} is the working data of `medphrase enrich`, and only that command changes it. "
+                f"{location.folder.path} is the working data of `medphrase enrich`, and only that command uses it. "
                 "Run `enrich`, or give another --library. If the folder is damaged, delete it: `enrich` makes it again."
             )
         workers.reachable([location.folder.path / "lock.holder"])

@@ -100,13 +100,14 @@ class Planner:
                 raise
             raise QueryError(str(error)) from None
         written = json.dumps(query, ensure_ascii=False, default=str)
+        others = plan.translation.removeprefix("* AND ")
         texts = tuple(islice(filter(search_words, dsl.searched_texts(query)), _MAX_RANKING_WORDS))
         words = [word for text in texts for word in search_words(text)][:_MAX_RANKING_WORDS]
         return replace(
             plan,
             clause=AllOf((plan.clause, Dsl(query))),
             rank_by=plan.rank_by or dict.fromkeys(words, 1.0),
-            translation=written if plan.translation == "*" else f"{written} AND ({plan.translation})",
+            translation=written if others == "*" else f"{written} AND ({others})",
             dsl_texts=texts,
         )
 

@@ -52,6 +52,8 @@ class Request:
         is_prose = is_prose or isinstance(query, Prose)
         if scope.get("strategy") is not None and (query.strip() or is_prose):
             raise UsageError("A strategy stands for the query. Give one or the other, and no --any with a strategy.")
+        if scope.get("theme") and not query.strip() and dsl is None and scope.get("strategy") is None:
+            raise UsageError("A theme belongs to a query. Give the query that it was found with too.")
         return cls(
             query=query,
             is_prose=is_prose,

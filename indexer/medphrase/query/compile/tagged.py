@@ -107,5 +107,6 @@ def _with_successor(term: Term, heading: Term | None, written: str, warn: Callab
         added = Term(successor, "mh", True, term.position)
         return combine("OR", [own, combine("AND", [alone, added]) if alone else added])
     if name in codes.DROPPED_SUBHEADINGS:
-        warn(f"NLM has dropped the subheading `{name}`, so only older files have it. Search the heading alone.")
+        instead = f" Newer ones have `{heading.text[:80]}` without it." if heading else ""
+        warn(f"NLM has dropped the subheading `{name}`, so only older files have it.{instead}")
     return own

@@ -54,6 +54,11 @@ def mapped(term: Term, headings: Headings, warn: Callable[[str], None]) -> Node:
     for start, end in _longest_first(len(words), names | qualified):
         if (start, end) in qualified:
             heading = replace(qualified[start, end][0], position=words[start].position)
+            if re.search("/[a-z]{2}$", heading.text):  # as Ovid writes it too, with a narrower meaning
+                warn(
+                    f"`{heading.text[:80]}` was read as in PubMed, with narrower headings and subheadings. "
+                    "If the search is Ovid's, give --dialect ovid."
+                )
             parts.append(tagged.mapped(heading, headings, warn))
             continue
         found = [replace(each, position=words[start].position) for each in names.get((start, end), ())]

@@ -207,6 +207,8 @@ def date_term(text: str, code: str, position: int, warn: Warn) -> Term:
     size = 4 if code in ("yr", "dp", "em") else 8
     if code == "em":
         warn("`.em.` is the week in which Ovid loaded a citation. The year in which NLM completed it was searched.")
+    if code == "ed":
+        warn("`ed` is the date on which NLM completed a citation. Many newer ones have none. For an update, use `dt`.")
     if len(ends) == 2:
         digits = [digits[0] or "1000", str(LAST_YEAR) if digits[1] in ("", "current") else digits[1]]
     is_cut = len(ends) == 1 and digits != ends
@@ -214,7 +216,7 @@ def date_term(text: str, code: str, position: int, warn: Warn) -> Term:
         re.fullmatch(rf"[1-9][0-9]{{{1 if is_cut else 3},{size - 1}}}", each) for each in digits
     ):
         example = "2012, 201* or 2000-2010" if size == 4 else "20120315, 2012* or 20120101-20151231"
-        example += ", since Ovid's weeks are not in NLM's files; for months and days, use ed" if code == "em" else ""
+        example += ", since Ovid's weeks are not in NLM's files; for months and days, use dt" if code == "em" else ""
         raise QueryError(f"`{text[:40]}` is not a date for {code}. Write {example}.", position)
     first, last = _day(digits[0].ljust(8, "0")), _day(digits[-1].ljust(8, "9"))
     if first[1:] == (1, 1) and last[1:] == (12, 31):

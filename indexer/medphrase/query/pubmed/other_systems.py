@@ -59,11 +59,14 @@ _SYSTEMS = {
 _MARKS = [
     (re.compile(mark, re.MULTILINE), name, advice) for name in _SYSTEMS for mark, advice in _SYSTEMS[name].items()
 ]
+_JSON = re.compile(r'\s*\{\s*"\w+"\s*:\s*\{')
 _QUOTED = re.compile(f"[{QUOTES}]([^{QUOTES}\n]*)[{QUOTES}]")
 
 
 def refuse_other_systems(text: str) -> None:
     """Raise a `QueryError` that names the system, at the first of its marks. Ovid's syntax passes."""
+    if _JSON.match(text):
+        raise QueryError("this is JSON. Give a query in the server's language as --dsl, or in Python as a dict.")
     blanked = _QUOTED.sub(lambda quoted: f'"{"_" * len(quoted[1])}"', text)
     for mark, name, advice in _MARKS:
         if found := mark.search(blanked):

@@ -19,8 +19,10 @@ from medphrase.search.auto.authors import AuthorSearch, author_search
 from medphrase.search.auto.counts import Counts, anywhere, in_names
 from medphrase.search.auto.references import (
     MAX_TITLE_WORDS,
+    YEAR,
     Match,
     TypedReference,
+    closest_to,
     is_surely_a_reference,
     journal_before_a_page,
     looks_like_a_reference,
@@ -60,6 +62,7 @@ class Interpretation:
     subject: str = ""  # the words by which hits are rescored
     corrections: Corrections = field(default_factory=dict)
     first_author: str = ""  # a query for the papers that the text may cite, which come first
+    closest: tuple[str, ...] = ()  # the PMIDs of the papers that a text with a wrong detail may mean, which come first
 
 
 class Interpreter:
@@ -95,6 +98,7 @@ class Interpreter:
         is_short = len(search_words(found.subject)) < _TITLE_WORDS
         may_be_a_title = found.kind != "author" and (is_short or self._may_be_a_title(found.subject))
         pinned = [each.pmid for each in self._with_title(found.subject)] if may_be_a_title else []
+        pinned += found.closest
         if found.first_author:
             pinned += self._cited(AllOf((plan.clause, self.counts.clause(found.first_author))), words)
         bonuses = partial(ranking.bonuses, found.subject, self.counts.idf(words)) if words else None
@@ -161,7 +165,7 @@ class Interpreter:
         if len(search_words(text)) == 1 and (query := self.words_query(text)):
             return Interpretation("words", query, "No citation has this word.")
         text = corrected(text, unknown)
-        return _corrected(self._by_author_alone(text) or self._by_any_word(text), unknown)
+        return _corrected(self._half_remembered(text) or self._by_any_word(text), unknown)
 
     def _pasted_despite_syntax(self, text: str) -> Interpretation | None:
         """A title or a reference that only seems to be a query, as with `NOT` in capitals or `[Au]`."""
@@ -279,15 +283,25 @@ class Interpreter:
                 return Interpretation("author", query, f"{description}.", subject, {}, first_author)
         return None
 
-    def _by_author_alone(self, text: str) -> Interpretation | None:
-        """An author's papers without the year, or else without the words, that left none."""
-        author = None if is_sentence(text) else self._author_search(text)
-        if not (author and author.is_sure):
+    def _half_remembered(self, text: str) -> Interpretation | None:
+        """A text with an author or a year, of which some detail must be wrong."""
+        if is_sentence(text) or not self._has_citations:
             return None
-        for fewer in (replace(author, year=""), replace(author, rest=""), replace(author, year="", rest="")):
-            if found := self._by_author(fewer):
-                return replace(found, description=f"No citation fits all of it. {found.description}")
-        return None
+        author = self._author_search(text)
+        if not (author and author.is_sure):
+            return self._by_closest(text) if YEAR.search(text) else None
+        if found := self._by_author(replace(author, year="")):
+            return _without_a_detail(found)
+        if len(content_words(author.rest)) > 1 and (found := self._by_closest(text)):
+            return found
+        found = self._by_author(replace(author, rest="")) or self._by_author(replace(author, year="", rest=""))
+        return found and _without_a_detail(found)
+
+    def _by_closest(self, text: str) -> Interpretation | None:
+        if not (closest := tuple(each.pmid for each in closest_to(self._engine, text))):
+            return None
+        description = "The closest by author, journal, year and title come first, and then those with any of the words."
+        return _without_a_detail(replace(self._by_any_word(text), description=description, closest=closest))
 
     def _by_any_word(self, text: str) -> Interpretation:
         subject = subject_of(text)
@@ -341,6 +355,10 @@ def _corrected(found: Interpretation, corrections: Corrections) -> Interpretatio
         return found
     changes = ", ".join(f"{typed} to {better}" for typed, better in corrections.items())
     return replace(found, description=f"Corrected {changes}. {found.description}", corrections=corrections)
+
+
+def _without_a_detail(found: Interpretation) -> Interpretation:
+    return replace(found, description=f"No citation fits all of it. {found.description}")
 
 
 def _nothing(text: str, description: str) -> Interpretation:

@@ -24,6 +24,7 @@ MAX_SCANNED = 3000  # citations of a journal's year, in an index that lacks volu
 
 _CANDIDATES = 15
 _SAME_TITLES = 5
+_CLOSEST, _FEWEST_SHARED = 3, 3  # citations, and words
 _MAX_WORDS = 150
 _MAX_REFERENCE_WORDS = 100
 _LONG_TITLE = 6  # words, from which a title is seldom part of other text by chance
@@ -59,6 +60,7 @@ _OPTIONAL = re.compile(  # what a reference may have or lack, and is never neede
 _LABELS = """al article author available crossref doi eds et free google internet issue journal number page pages pii
 pmc pp print pubmed retrieved scholar suppl title vol volume year ahead online"""
 _IGNORED = STOP_WORDS | frozenset(_LABELS.split())
+_HEDGES = frozenset(("around", "circa", "maybe", "paper", "probably", "published"))
 _REMARK = re.compile(r"\(author's transl\)|[(\[]proceedings[)\]]")
 _SUBTITLE = re.compile(r"[:?.] | ?-- ?| [-–—] ")
 
@@ -72,6 +74,21 @@ def with_title(engine: Engine, text: str) -> list[Citation]:
     if exact or len(words) < _LONG_TITLE:
         return exact
     return [each for each in found if words == _main_title(each) or len(words) >= 0.7 * len(_title_words(each))]
+
+
+def closest_to(engine: Engine, text: str) -> list[Citation]:
+    """For a half-remembered reference: the citations whose title, authors, journal and year have most of its words."""
+    words = set(search_words(text)[:_MAX_WORDS]) - _IGNORED - _HEDGES
+    in_title, in_names = ([Words((field,), (word,)) for word in sorted(words)] for field in ("title", "names"))
+    within = AllOf((AnyOf(tuple(in_title)), AnyOf(tuple(in_names))))
+    found = engine.best_matches(within, [*in_title, *in_names], _CANDIDATES) if words else []
+
+    def shared(citation: Citation) -> int:
+        fields = citation.title, citation.journal, citation.journal_abbreviation, str(citation.year), *citation.authors
+        return len(words.intersection(search_words(" ".join(fields))))
+
+    best = sorted(found, key=shared, reverse=True)[:_CLOSEST]
+    return [each for each in best if shared(each) >= max(len(words) / 2, _FEWEST_SHARED)]
 
 
 def looks_like_a_reference(text: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 from medphrase.engines.clauses import AllOf, Everything, Without
 from medphrase.errors import QueryError, UsageError
@@ -199,9 +200,13 @@ def _missed_seed_warnings(suggester: Suggester, missed: Sequence[str]) -> Iterat
         more = f" and {len(own) - _MAX_NAMED:,} more" if own[_MAX_NAMED:] else ""
         return ", ".join(own[:_MAX_NAMED]) + more
 
-    for concept, pmids in suggester.off_topic.items():
+    for concept, pmids in suggester.uncovered.items():
         if named := take(pmids):
-            yield f"The seeds {named} seem off the topic: no term that belongs to `{str(concept)[:80]}` finds them."
+            yield (
+                f"No term was found for the seeds {named}: none of theirs is known to belong to "
+                f"`{shorten(str(concept), 80, placeholder=' …')}`. Read them, and add a term by hand. "
+                "`search --seeds` names the lines that lose them."
+            )
     if named := take(suggester.shut_out):
         yield f"No term finds the seeds {named}. Check the query's limits and its NOT."
     if named := take(missed):

@@ -40,7 +40,7 @@ class Suggester:
     def __init__(self, counter: HitCounter, mapper: Mapper, tree: Node, source: Clause) -> None:
         self._counter, self._mapper, self._tree, self._source = counter, mapper, tree, source
         self.warnings: list[str] = []
-        self.off_topic: dict[QueryConcept, list[str]] = {}  # the seeds that no term of a concept finds
+        self.uncovered: dict[QueryConcept, list[str]] = {}  # the seeds that no term of a concept finds
         self.shut_out: list[str] = []  # the seeds that no wider concept could find
 
     def suggest(self, concepts: Sequence[QueryConcept], seeds: Sequence[IndexedCitation]) -> Suggestions:
@@ -61,6 +61,7 @@ class Suggester:
         reachable = matched(opened)
         self.shut_out = [pmid for pmid in pmids if pmid not in reachable]
         suggestions: Suggestions = {}
+        added: Additions = {}
         for concept in concepts:
             others = {words for other in concepts if other != concept for words in reserved[other]} - reserved[concept]
             taken = others | {suggestion.words for its in suggestions.values() for suggestion in its}
@@ -68,12 +69,15 @@ class Suggester:
             known = self._collect(concept, senses[concept], evidence, listed[concept], taken)
             reach = counter.within_reach(tree, concept, {})
             failing_pmids = matched(opened) - matched(opened | concept.expanded_by([]))
+            # Of searches that OR joins, any will do. So the seeds that lack only this concept are tried here too.
+            failing_pmids |= matched(added | concept.expanded_by([EVERYTHING])) - matched(added)
             chosen = []
             if failing := [seed for seed in seeds if seed.pmid in failing_pmids]:
                 chosen = cover(counter, concept, evidence, reach=reach, failing=failing, known=known, taken=taken)
                 found = {pmid for each in chosen for pmid in each.finds}
-                self.off_topic[concept] = [seed.pmid for seed in failing if seed.pmid not in found]
-            opened |= concept.expanded_by([suggestion.node(concept) for suggestion in chosen])
+                self.uncovered[concept] = [seed.pmid for seed in failing if seed.pmid not in found]
+            added |= concept.expanded_by([suggestion.node(concept) for suggestion in chosen])
+            opened |= added
             offered = {each.words: each for each in (*known, *chosen)}
             suggestions[concept] = self._best(concept, reach, list(offered.values()))
         return suggestions

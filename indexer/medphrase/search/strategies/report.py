@@ -61,9 +61,18 @@ def prisma_report(planner: Planner, request: Request, plan: Plan, result: Search
         "Limits and restrictions": [*_limits(plan, lines), *_narrowings(request, plan)]
         or ["The program found no limit by date, language, publication type, species, sex or age, and no NOT."],
         "Validation": list(_validation(result)),
-        "Notes on how the search was read": list(plan.warnings),
+        "Notes on how the search was read": [*plan.warnings, *dict.fromkeys(_renamed_headings(planner, plan))],
     }
     return "\n\n".join("\n".join([title, *texts]) for title, texts in sections.items() if texts) + "\n"
+
+
+def _renamed_headings(planner: Planner, plan: Plan) -> Iterator[str]:
+    compiler = planner.compiler()
+    for term in terms(plan.narrowed):
+        if term.kind in ("mh", "majr"):
+            written, *searched = (each.text.partition("/")[0] for each in (term, *terms(compiler.mapped(term))))
+            if plain_name(written) not in map(plain_name, searched):
+                yield f"`{written}` was searched under its name in MeSH, `{searched[0]}`."
 
 
 def _day(day: date) -> str:

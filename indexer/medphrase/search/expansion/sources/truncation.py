@@ -53,8 +53,11 @@ def truncation(counter: HitCounter, text: str, about: Clause, source: int) -> Su
     if not kept:
         return None
     stem = common_start([word, *kept])
-    shown = tuple(" ".join([*first, each]) for each in kept)
-    return Suggestion(" ".join([*first, f"{stem}*"]), "truncation", belongs=True, source=source, forms=shown)
+    opening = "".join(f"{each} " for each in first)
+    if re.search(r"['’]s\b", text):
+        opening = opening.replace(" s ", "'s ")
+    shown = tuple(opening + each for each in kept)
+    return Suggestion(f"{opening}{stem}*", "truncation", belongs=True, source=source, forms=shown)
 
 
 def _is_on_topic(other: str, word: str, stem: str, overlap: Overlap) -> bool:
