@@ -69,6 +69,11 @@ def test_a_long_text_has_its_labelled_abstract(label):
     assert parts(text) == (TITLE, [FIRST], ["1. Introduction", *LONG])
 
 
+def test_a_lone_colon_ends_the_abstract_as_any_heading_does():
+    text = "\n\n".join([TITLE, "Abstract", FIRST, ":", *LONG])
+    assert parts(text) == (TITLE, [FIRST], [":", *LONG])
+
+
 def test_a_structured_abstract_ends_where_the_body_opens():
     text = "\n".join([TITLE, "Abstract", "Background", FIRST, "Results", SECOND, "Background", *LONG])
     assert parts(text) == (TITLE, [FIRST, SECOND], ["Background", *LONG])

@@ -199,7 +199,7 @@ def _abstract_end(text: str, blocks: list[Block]) -> int:
             if words >= (_STRUCTURED_ABSTRACT_WORDS if seen else ABSTRACT_WORDS):
                 return place
             words += _words(text, block)
-        elif words and (block.role is SectionRole.OPENING or name in seen or name[0].isdigit()):
+        elif words and (block.role is SectionRole.OPENING or name in seen or name[:1].isdigit()):
             return place
         elif block.role and (seen or not words or block.kind is BlockKind.LABEL):
             seen.add(name)
