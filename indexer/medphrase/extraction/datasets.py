@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from medphrase.errors import InputError, LibraryError, MedphraseError, UsageError
-from medphrase.extraction.extractor import documents_in, text_of
+from medphrase.extraction.extractor import documents_in, raise_error, text_of
 from medphrase.io.documents.document import Document, from_citation
 from medphrase.pipeline.executors.workers import Workers
 from medphrase.pipeline.samples import sampled_rows
@@ -65,15 +65,11 @@ class Dataset:
 
     def _read(self, workers: Workers) -> Iterator[Document]:
         if self.paths or not self.folder:
-            yield from documents_in(self.paths, _raise)
+            yield from documents_in(self.paths, raise_error)
             return
         chosen = sampled_rows(self.folder, self.folder.read_manifest(), self.sample, workers)
         for documents in workers.run("Reading", _with_keywords, [(self.folder, *each) for each in chosen]):
             yield from documents
-
-
-def _raise(error: InputError) -> None:
-    raise error
 
 
 def _with_keywords(folder: Folder, part: int, rows: Array) -> list[Document]:

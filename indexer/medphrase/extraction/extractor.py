@@ -30,6 +30,11 @@ _LEAD_CHARACTERS = 1600  # of a body, which stand in for a missing abstract
 OnError = Callable[[InputError], object]
 
 
+def raise_error(error: InputError) -> None:
+    """The `OnError` that stops at the first error."""
+    raise error
+
+
 def document_of(text: str, title: str, body: str) -> Document:
     for value in (text, title, body):
         if not isinstance(value, str):

@@ -10,8 +10,8 @@ from typing import Any
 from medphrase.citation import Citation
 from medphrase.deadlines import check_deadline
 from medphrase.engines.clauses import Everything
-from medphrase.errors import InputError, QueryError, UsageError
-from medphrase.extraction.extractor import OnError, documents_in, text_of
+from medphrase.errors import QueryError, UsageError
+from medphrase.extraction.extractor import OnError, documents_in, raise_error, text_of
 from medphrase.io.documents.document import Document, from_citation
 from medphrase.io.documents.json_records import record_document
 from medphrase.io.limits import DocumentError
@@ -47,7 +47,7 @@ def group_documents(
     repeated: list[str] = []
     doubts: list[str] = []
     has_abstracts = False
-    for number, document in enumerate(_read(documents, title, text, on_error or _raise), 1):
+    for number, document in enumerate(_read(documents, title, text, on_error or raise_error), 1):
         check_deadline()
         _check_number(number)
         has_abstracts |= any(value for name, value in document.fields.items() if name != "title")
@@ -188,7 +188,3 @@ def _listing(ids: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(ids))
     more = f" and {len(distinct) - _IDS_SHOWN:,} more" if len(distinct) > _IDS_SHOWN else ""
     return ", ".join(id[:60] for id in distinct[:_IDS_SHOWN]) + more
-
-
-def _raise(error: InputError) -> None:
-    raise error

@@ -48,10 +48,9 @@ def confirm(build: Build, checksums: dict[RemoteFile, str]) -> list[RemoteFile]:
     return others
 
 
-def find_reissued(build: Build, client: HttpClient, files: Sequence[RemoteFile]) -> list[RemoteFile]:
+def find_reissued(build: Build, client: HttpClient, loaded: Sequence[RemoteFile]) -> list[RemoteFile]:
     """A loaded file's .md5 is asked for if its line in the listing has changed or has no date, or in its turn."""
-    held, mirror = editions(build.manifest), build.manifest.mirror
-    loaded = [file for file in files if edition_of(file) in held]
+    mirror = build.manifest.mirror
     in_turn = sorted(loaded, key=lambda file: edition_of(file) <= mirror.spot_checked)[:SPOT_CHECKS]
     doubtful = [
         file for file in loaded if not file.stamp or file.stamp != mirror.stamps.get(file.name) or file in in_turn

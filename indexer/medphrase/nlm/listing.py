@@ -102,7 +102,7 @@ class CitationFiles:
         )
         return CitationFiles(self.folder, baseline, updates)
 
-    def gaps(self, held: Iterable[int] = ()) -> list[str]:
+    def gaps(self, held: Iterable[int]) -> list[str]:
         """For one year's files: the names before the last that are neither listed nor held."""
         listed = [edition_of(file) for file in self.files]
         first = year_of(listed[-1]) * EDITIONS_PER_YEAR + 1 if listed else 0

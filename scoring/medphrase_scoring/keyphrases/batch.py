@@ -35,8 +35,7 @@ class AnalyzedBatch:
         forms[self.tokens.word] = self.roles.form
         self._words = describe_words(self.tokens.words, forms)
         self.stems = StemHashes(self.tokens, self._words["stem"], self._words["stem_size"])
-        # Each text's first token, and then the end of the last text.
-        self.bounds = np.searchsorted(self.tokens.document[1:], np.arange(len(texts) + 1)) + 1
+        self.bounds = self.tokens.bounds
         if annotations:
             self.tagged, self.definitions = annotations(self.tokens)
 

@@ -9,7 +9,7 @@ from medphrase_scoring.arrays import Array, Ids, chain, places_of, rows_in
 from medphrase_scoring.phrases.candidates import MAX_WORDS, CandidateOccurrences, Roles
 from medphrase_scoring.text.abbreviations.definitions import Definition
 from medphrase_scoring.text.tagger.tagger import Tagged
-from medphrase_scoring.text.tagger.tags import TAGS
+from medphrase_scoring.text.tagger.tags import NOUNS, TAGS
 from medphrase_scoring.text.tokens import Tokens
 
 CONTEXTS = (
@@ -39,7 +39,7 @@ def _is(*tags: str) -> Array:
     return np.isin(TAGS, tags)
 
 
-_NOUN = _is("NN", "NNS", "NNP", "NNPS", "FW")
+_NOUN = _is(*NOUNS.split())
 _PLURAL = _is("NNS", "NNPS")
 _NUMBER = _is("CD", "LS", "SYM")
 _FINITE_VERB = _is("VB", "VBD", "VBP", "VBZ", "MD")
@@ -116,7 +116,7 @@ def sample_tags(candidates: CandidateOccurrences, tagged: Tagged, rows: Array) -
 def sample_keys(candidates: CandidateOccurrences) -> Ids:
     """A pseudo-random key for each token, which depends only on its document's text and its position."""
     document = candidates.tokens.document[1:]
-    starts = np.searchsorted(document, np.arange(candidates.tokens.documents))
+    starts = candidates.tokens.bounds[:-1] - 1
     text_ids = np.add.reduceat(candidates.roles.id[1:], starts) if len(starts) else np.zeros(0, np.uint64)
     return np.append(np.uint64(0), chain(text_ids[document], np.arange(len(document)) - starts[document]))
 

@@ -58,5 +58,4 @@ def unpack(tokens: Tokens, blobs: Sequence[bytes]) -> tuple[Tagged, list[Definit
 
 def _bounds(tokens: Tokens) -> tuple[Array, Array]:
     """Each document's first token and first character, and then the ends of the last."""
-    bounds = np.searchsorted(tokens.document[1:], np.arange(tokens.documents + 1)) + 1
-    return bounds, tokens.end[bounds - 1]
+    return tokens.bounds, tokens.end[tokens.bounds - 1]

@@ -49,6 +49,11 @@ class Tokens:
         return is_wanted.take(self.word)
 
     @cached_property
+    def bounds(self) -> Array:
+        """Each document's first token, and then the end of the last document."""
+        return np.searchsorted(self.document[1:], np.arange(self.documents + 1)) + 1
+
+    @cached_property
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 

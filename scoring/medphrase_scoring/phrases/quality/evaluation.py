@@ -113,7 +113,7 @@ def _pick(values: dict[str, Array], rows: Rows) -> dict[str, Array]:
 class Experiments:
     """The paper's experiments on one set. Each linear learner gets the regularisation strength with the best MAP."""
 
-    def __init__(self, examples: Examples, run_all: RunAll, bin_counts: Iterable[int] = BIN_COUNTS) -> None:
+    def __init__(self, examples: Examples, run_all: RunAll, bin_counts: Iterable[int]) -> None:
         self.examples, self._run_all = examples, run_all
         sweep = self._tuned("Bin sweep", {count: partial(self._huber, bin_count=count) for count in bin_counts})
         self.by_bins = {count: result for count, (result, _) in sweep.items()}
