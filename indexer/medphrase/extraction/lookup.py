@@ -56,14 +56,14 @@ class PhraseLookup:
         model = publication.scoring.keyphrase_model
         warning = f"The library's keyphrase model, {model}, is not on the server. Give it with --model."
         return cls(
-            Corpus(partial(_listed, engine), publication.total_words),
+            Corpus(partial(_counts_on_server, engine), publication.total_words),
             partial(keys_of, engine, publication),
             partial(labels_of, engine, publication),
             () if has_model or model == "shipped" else (warning,),
         )
 
 
-def _listed(engine: Engine, ids: Ids) -> dict[str, Array]:
+def _counts_on_server(engine: Engine, ids: Ids) -> dict[str, Array]:
     """The side index's counts of strings, given by their sorted ids. These are also the ids of its documents."""
     phrases: list[Phrase] = []
     for start in range(0, len(ids), _IDS_AT_ONCE):

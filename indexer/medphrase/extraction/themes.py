@@ -45,13 +45,13 @@ def group_documents(
     asked = _terms_of(query)
     texts: dict[str, list[str]] = {}
     repeated: list[str] = []
-    doubts: list[str] = []
+    reader_warnings: list[str] = []
     has_abstracts = False
     for number, document in enumerate(_read(documents, title, text, on_error or raise_error), 1):
         check_deadline()
         _check_number(number)
         has_abstracts |= any(value for name, value in document.fields.items() if name != "title")
-        doubts += document.warnings
+        reader_warnings += document.warnings
         if document.id in texts:
             repeated.append(document.id)
         else:
@@ -62,8 +62,8 @@ def group_documents(
     finder = ThemeFinder(HitsInMemory({id: texts[id] for id in shuffled}))
     found = finder.find(Everything(), asked, count, infers_query=not asked)
 
-    warnings = [*warnings_of(found, count), *doubts[:_IDS_SHOWN]]
-    if unshown := len(doubts[_IDS_SHOWN:]):
+    warnings = [*warnings_of(found, count), *reader_warnings[:_IDS_SHOWN]]
+    if unshown := len(reader_warnings[_IDS_SHOWN:]):
         warnings.append(f"There are {unshown:,} more such warnings. `medphrase extract` shows them all.")
     if repeated:
         warnings.append(f"Some ids are given more than once: {_listing(repeated)}. The first of each is used.")

@@ -44,7 +44,7 @@ class _FoldBatch:
     summary: CandidateSummary
     is_chosen: Array
     counts: KeywordCounts
-    papers: dict[str, LabelledRows]
+    baselines: dict[str, LabelledRows]
 
 
 def learn(examples: Sequence[Example], base: KeyphraseModel | None, advance: Callable[[int], object]) -> KeyphraseModel:
@@ -126,12 +126,12 @@ def _featurise(
         KeywordCounts.of("keyword", stems, text, np.ones(len(text), bool)),
     ]
     described = {"sarkar": sarkar_features(batch), "kea": kea_features(batch, corpus)}
-    papers = {name: (columns, are_chosen(phrases)) for name, (phrases, columns) in described.items()}
-    return summary, are_chosen(candidates), KeywordCounts.sum(counts), papers
+    baselines = {name: (columns, are_chosen(phrases)) for name, (phrases, columns) in described.items()}
+    return summary, are_chosen(candidates), KeywordCounts.sum(counts), baselines
 
 
 def _learn_rankers(
-    batches: Sequence[_FoldBatch], keyword_prior: Sequence[KeywordPrior], start: Rankers | None
+    batches: Sequence[_FoldBatch], fold_priors: Sequence[KeywordPrior], start: Rankers | None
 ) -> Rankers:
     def network(name: str, parts: list[LabelledRows], hidden: list[int], penalty: float) -> Network:
         if not start:
@@ -145,15 +145,15 @@ def _learn_rankers(
     batches = sorted(batches, key=lambda each: each.fold)
     validation_folds = 1 if sum(each.texts for each in batches) >= ENOUGH_TEXTS else 3
     own, held_out = _keyword_priors(start.default.adapted_prior, batches) if start else (None, [None] * FOLDS)
-    cheap = [(first_pass_features(each.summary, keyword_prior[each.fold]), each.is_chosen) for each in batches]
+    cheap = [(first_pass_features(each.summary, fold_priors[each.fold]), each.is_chosen) for each in batches]
     first = network("first", cheap, [24], _FIRST_PENALTY)
     del cheap  # it has a row for every candidate
     shortlisted = []
     for each in batches:
-        rows, _, columns = shortlist(first, each.summary, keyword_prior[each.fold], held_out[each.fold], each.corpus)
+        rows, _, columns = shortlist(first, each.summary, fold_priors[each.fold], held_out[each.fold], each.corpus)
         shortlisted.append((columns, each.is_chosen[rows]))
     default = DefaultRanker(first, network("reranker", shortlisted, [96, 32], _RERANKER_PENALTY), own)
-    return Rankers(default, *(_bayes([each.papers[name] for each in batches]) for name in ("sarkar", "kea")))
+    return Rankers(default, *(_bayes([each.baselines[name] for each in batches]) for name in ("sarkar", "kea")))
 
 
 def _bayes(parts: list[LabelledRows]) -> NaiveBayes:

@@ -119,7 +119,7 @@ def _start_grade(word: str) -> int:
 
 
 def _each(describe: Callable[[str], int], tokens: Tokens, at: Array) -> Array:
-    """A fact about the tokens at some places, worked out once for each distinct word."""
+    """An attribute of the tokens at some places, worked out once for each distinct word."""
     distinct, inverse = np.unique(tokens.word[at], return_inverse=True)
     return np.array([describe(tokens.words[word]) for word in distinct.tolist()], np.intp)[inverse]
 

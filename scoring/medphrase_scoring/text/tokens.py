@@ -58,9 +58,9 @@ class Tokens:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def per_word(self, describe: Callable[[str], bytes], dtype: np.dtype[np.void]) -> dict[str, Array]:
-        """Each token's facts, worked out once for each distinct word. `describe` packs one record of `dtype`."""
-        facts = np.frombuffer(b"".join(map(describe, self.words)), dtype)
-        return {name: facts[name].copy().take(self.word) for name in dtype.names or ()}
+        """Each token's attributes, worked out once for each distinct word. `describe` packs one record of `dtype`."""
+        records = np.frombuffer(b"".join(map(describe, self.words)), dtype)
+        return {name: records[name].copy().take(self.word) for name in dtype.names or ()}
 
 
 def tokenise(documents: Sequence[Document]) -> Tokens:

@@ -4,31 +4,31 @@ import numpy as np
 from scipy import sparse
 
 from medphrase_scoring.arrays import Array
-from medphrase_scoring.themes.tfidf import FEW, lsa, unit
+from medphrase_scoring.themes.tfidf import MIN_CITATIONS, lsa, unit
 
 UNASSIGNED = -1
 _DIMENSIONS = 14
 _STARTS, _STEPS, _LAST_STEPS = 30, 25, 4
-_TO_START_FROM = 1000  # citations
-_UNLIKE = 0.03  # a citation that is no nearer than this to any theme has none
+_START_SAMPLE = 1000  # citations
+_MIN_COSINE = 0.03  # a citation that is no nearer than this to any theme keeps its seed, which may be UNASSIGNED
 
 
 def cluster(table: sparse.csr_array, count: int) -> Array:
     """Each citation's cluster. The rows must be in a random order that depends on nothing but the citations."""
     points = lsa(table, max(_DIMENSIONS, count + 6))
-    centroids = _best_of(points[:_TO_START_FROM], min(count, len(points)), _STARTS)
+    centroids = _best_of(points[:_START_SAMPLE], min(count, len(points)), _STARTS)
     return grow(table, (points @ _lloyd(points, centroids[None])[0][0].T).argmax(axis=1), _LAST_STEPS)
 
 
 def grow(table: sparse.csr_array, seeds: Array, steps: int, bonus: Array | None = None) -> Array:
     """Steps of k-means from the citations that have a theme. `bonus` is added to each one's cosine to each theme."""
     theme = seeds
-    if table.shape[0] < FEW:  # too few to correct each other
+    if table.shape[0] < MIN_CITATIONS:  # too few to correct each other
         return np.where(seeds == UNASSIGNED, similarities(table, seeds).argmax(axis=1), seeds)
     for _ in range(steps):
         cosines = similarities(table, theme)
         nearest = (cosines if bonus is None else cosines + bonus[:, : cosines.shape[1]]).argmax(axis=1)
-        theme = np.where(cosines.max(axis=1) > _UNLIKE, nearest, seeds)
+        theme = np.where(cosines.max(axis=1) > _MIN_COSINE, nearest, seeds)
     return theme
 
 

@@ -1,4 +1,4 @@
-"""Citations as vectors, in which those of one theme point the same way."""
+"""The TF-IDF matrix of some citations' theme vectors, and its latent semantic analysis (LSA)."""
 
 import numpy as np
 from scipy import sparse
@@ -7,11 +7,11 @@ from medphrase_scoring.arrays import Array
 from medphrase_scoring.themes.tree import broader, subject_weights
 from medphrase_scoring.themes.vectors import SUBJECT, WORD, ThemeVectors
 
-FEW = 24
+MIN_CITATIONS = 24  # for IDF and for steps of k-means
 _NEARLY_ALL = 0.9
 _BROADER = 0.6  # what a mention of a subject counts for each one above it
 _POWER_FOR_WORDS, _POWER_FOR_SUBJECTS = 0.4, 0.7  # of their IDF among the hits
-_SPARE_DIMENSIONS, _REFINEMENTS = 10, 4
+_OVERSAMPLES, _POWER_ITERATIONS = 10, 4
 
 
 def tfidf_matrix(vectors: ThemeVectors) -> sparse.csr_array:
@@ -41,12 +41,12 @@ def _table(rows: int, row: Array, column: Array, values: Array) -> sparse.csr_ar
 
 def _tfidf(table: sparse.csr_array, power: float) -> sparse.csr_array:
     """Unit rows. Terms of only one citation, or of nearly all, are dropped. Very few citations get no IDF."""
-    if table.shape[0] < FEW:
+    if table.shape[0] < MIN_CITATIONS:
         return _unit_rows(table)
-    having = np.bincount(table.indices, minlength=table.shape[1])
-    kept = np.flatnonzero((having > 1) & (having < _NEARLY_ALL * table.shape[0]))
+    df = np.bincount(table.indices, minlength=table.shape[1])
+    kept = np.flatnonzero((df > 1) & (df < _NEARLY_ALL * table.shape[0]))
     shared = table[:, kept]
-    shared.data *= (np.log(_NEARLY_ALL * table.shape[0] / having[kept]) ** power)[shared.indices]
+    shared.data *= (np.log(_NEARLY_ALL * table.shape[0] / df[kept]) ** power)[shared.indices]
     return _unit_rows(shared)
 
 
@@ -63,15 +63,15 @@ def unit(rows: Array) -> Array:
 
 def lsa(table: sparse.csr_array, dimensions: int) -> Array:
     """Latent semantic analysis about the mean, by subspace iteration (Halko, Martinsson and Tropp 2011)."""
-    turned = table.T.tocsr()
+    transposed = table.T.tocsr()
 
-    def spread(basis: Array) -> Array:
-        result: Array = table @ (turned @ (basis - basis.mean(axis=0)))
+    def times_gram(basis: Array) -> Array:
+        result: Array = table @ (transposed @ (basis - basis.mean(axis=0)))
         result -= result.mean(axis=0)
         return result
 
-    basis = np.random.default_rng(0).standard_normal((table.shape[0], dimensions + _SPARE_DIMENSIONS), np.float32)
-    for _ in range(_REFINEMENTS):
-        basis = np.linalg.qr(spread(basis))[0]
-    strengths, rotation = np.linalg.eigh(basis.T @ spread(basis))
-    return unit(basis @ rotation[:, -dimensions:] * np.sqrt(np.maximum(strengths[-dimensions:], 0)))
+    basis = np.random.default_rng(0).standard_normal((table.shape[0], dimensions + _OVERSAMPLES), np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        basis = np.linalg.qr(times_gram(basis))[0]
+    eigenvalues, eigenvectors = np.linalg.eigh(basis.T @ times_gram(basis))
+    return unit(basis @ eigenvectors[:, -dimensions:] * np.sqrt(np.maximum(eigenvalues[-dimensions:], 0)))

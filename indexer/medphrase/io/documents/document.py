@@ -35,14 +35,17 @@ class Document:
     body: list[Passage]  # paragraphs and headings
     keywords: tuple[str, ...] = ()  # the authors' own, for training and evaluation only
     origins: dict[str, Origins] = field(default_factory=dict)  # for the fields whose markup was removed
-    doubts: tuple[str, ...] = ()  # the reader's warnings
+    reader_warnings: tuple[str, ...] = ()
 
     @property
     def warnings(self) -> tuple[str, ...]:
         passages = self.abstract or self.body or [self.title]  # a title may be translated
         if is_english(" ".join(self.fields[name][start:end] for name, start, end in passages[:20])):
-            return self.doubts
-        return *self.doubts, f"{self.id or 'The text'} is probably not English, so its keyphrases will be poor."
+            return self.reader_warnings
+        return (
+            *self.reader_warnings,
+            f"{self.id or 'The text'} is probably not English, so its keyphrases will be poor.",
+        )
 
     def as_given(self, span: Passage) -> Passage:
         """Where a span that is not empty is in the field as the file has it, with its markup."""

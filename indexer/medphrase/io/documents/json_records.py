@@ -152,15 +152,15 @@ def record_document(record: Any, fallback_id: str, place: str) -> Document | Doc
         id = _first(record, ("id", "pmid", "_id", "doi"), _id, place) or fallback_id
     except DocumentError as error:
         return error
-    doubts: tuple[str, ...] = ()
+    reader_warnings: tuple[str, ...] = ()
     if key := _unread_key(given, len(abstract) + len(body) + len(text)):
         if not (abstract or body or text):
             return DocumentError(f"the text under the key {key[:40]!r} would not be read", _RENAME, place)
-        doubts = (f"{id}: the text under the key {key[:40]!r} was not read. {_RENAME}.",)
+        reader_warnings = (f"{id}: the text under the key {key[:40]!r} was not read. {_RENAME}.",)
     document = (
         _titled(id, title, text) if text and not abstract and not body else from_markup(id, title, abstract, body)
     )
-    return replace(document, keywords=_keywords(record), doubts=doubts)
+    return replace(document, keywords=_keywords(record), reader_warnings=reader_warnings)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from medphrase.io.documents.pdf import pdf_document
 from medphrase.io.limits import MAX_DOCUMENT_BYTES, DocumentError, check_length, read_all
 from medphrase.io.medline.reader import medline_pieces
 from medphrase.io.medline.xml_pieces import root_tag
-from medphrase.io.references.formats import ID_LIST, ExportFormat, export_of
+from medphrase.io.references.formats import ID_LIST, ReferenceFormat, export_of
 from medphrase.io.references.reference import Reference
 from medphrase.io.streams import as_utf8, decode_text, is_binary, named, opened, text_lines
 
@@ -99,7 +99,7 @@ def _textual_documents(blocks: Iterator[bytes], name: str) -> Iterator[Document 
 
 
 def _reference_documents(
-    export: ExportFormat, blocks: Iterator[bytes], name: str
+    export: ReferenceFormat, blocks: Iterator[bytes], name: str
 ) -> Iterator[Document | DocumentError]:
     if export is ID_LIST:
         raise DocumentError(f"this is {export.name}, with no text", "Get the citations with `medphrase fetch --pmids`")
@@ -125,7 +125,9 @@ def _reference_document(reference: Reference, name: str) -> Document | DocumentE
         return error
     document = from_reference(reference, f"{name}:{place.removeprefix('line ')}")
     return (
-        replace(document, doubts=(f"{name}, {place}: {reference.doubt}. Check it.",)) if reference.doubt else document
+        replace(document, reader_warnings=(f"{name}, {place}: {reference.warning}. Check it.",))
+        if reference.warning
+        else document
     )
 
 

@@ -29,38 +29,38 @@ _JSON_OR_XML = re.compile(r"""\s*+(?:(?:#|//|```).*+\s++)*+(?:[{<]|\[\s*[\[{"0-9
 _HEAD_BYTES = 1 << 16
 
 
-class ExportFormat(NamedTuple):
+class ReferenceFormat(NamedTuple):
     name: str  # completes "this is ..."
     read: Callable[[Iterable[tuple[int, str]]], Iterator[Reference]] | None = None
     advice: str = _AS_RIS  # for a format that has no reader
 
 
-ID_LIST = ExportFormat("a list of PMIDs or DOIs", listed_references)
-_UNKNOWN_TABLE = ExportFormat(
+ID_LIST = ReferenceFormat("a list of PMIDs or DOIs", listed_references)
+_UNKNOWN_TABLE = ReferenceFormat(
     "a CSV table with no known column", advice="Give it a header, with columns named Title, Abstract, PMID or DOI"
 )
 
 
-def export_of(start: bytes) -> ExportFormat | None:
+def export_of(start: bytes) -> ReferenceFormat | None:
     """`start` is a file's first block, from `as_utf8`. Only its ASCII tells the format."""
     head = re.sub(r"\r\n?", "\n", start[:_HEAD_BYTES].decode(errors="replace"))
     if tagged.RIS_OPENING.match(head):
-        return ExportFormat("an RIS export", tagged.ris_references)
+        return ReferenceFormat("an RIS export", tagged.ris_references)
     if tagged.OVID_OPENING.search(head):
-        return ExportFormat("an Ovid export", tagged.ovid_references)
+        return ReferenceFormat("an Ovid export", tagged.ovid_references)
     for opening, name in _NOT_READ.items():
         if re.match(opening, head):
-            return ExportFormat(name)
+            return ReferenceFormat(name)
     if is_binary(start):
         return None
     if _JSON_OR_XML.match(head):
         return ID_LIST if "{" not in head and is_id_list(head) else None
     if header := tables.find_header(head):
-        return ExportFormat("a CSV table", partial(tables.table_references, header=header))
+        return ReferenceFormat("a CSV table", partial(tables.table_references, header=header))
     if is_id_list(head):
         return ID_LIST
     if pubmed_text.is_abstract_text(head):
-        return ExportFormat('PubMed\'s "Abstract (text)"', pubmed_text.abstract_references)
+        return ReferenceFormat('PubMed\'s "Abstract (text)"', pubmed_text.abstract_references)
     if pubmed_text.is_summary_text(head):
-        return ExportFormat('PubMed\'s "Summary (text)"', pubmed_text.summary_references)
+        return ReferenceFormat('PubMed\'s "Summary (text)"', pubmed_text.summary_references)
     return _UNKNOWN_TABLE if tables.is_table(head) else None

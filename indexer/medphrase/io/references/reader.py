@@ -49,8 +49,8 @@ def read_ids(given: str | os.PathLike[str] | bytes | Iterable[str | int], most: 
         references = map(_of_id, given)
     ids, unnamed = ReferenceIds(), []
     for each in references:
-        if each.doubt:
-            ids.warnings.append(f"{given}, {each.place}: {each.doubt}. Check it.")
+        if each.warning:
+            ids.warnings.append(f"{given}, {each.place}: {each.warning}. Check it.")
         if each.pmids:
             ids.pmids |= dict.fromkeys(each.pmids, each.doi if len(each.pmids) == 1 else "")
         elif each.doi:

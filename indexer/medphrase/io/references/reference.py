@@ -48,10 +48,10 @@ class Reference:
     abstract: str = ""
     id: str = ""  # a table's own, from a column of that name
     unread: str = ""  # the name of a field that holds prose, in a record with no field for an abstract
-    doubt: str = ""  # why the record may be misread
+    warning: str = ""  # why the record may be misread
 
 
-def reference_from(fields: Iterable[tuple[str, str]], place: str, doubt: str = "") -> Reference:
+def reference_from(fields: Iterable[tuple[str, str]], place: str, warning: str = "") -> Reference:
     """`fields` are tags or columns, each with a value. A name may repeat."""
     fields = list(fields)
     has_abstract_field = any(field_name(name) in ABSTRACT for name, _ in fields)
@@ -64,7 +64,7 @@ def reference_from(fields: Iterable[tuple[str, str]], place: str, doubt: str = "
     pmids = next(filter(None, _pmids(values)), ())
     doi = next(filter(None, map(doi_in, [*(text for name in DOI for text in values[name]), *links])), "")
     if doi and not pmids and (cell := next((text for name in PMID for text in values[name]), "")):
-        doubt = doubt or f"{cell[:40]!r} is not a PMID, so the DOI is used"
+        warning = warning or f"{cell[:40]!r} is not a PMID, so the DOI is used"
     prose = (name for name, text in fields if not has_abstract_field and len(name) > 2 and is_prose(name, text))
     return Reference(
         place,
@@ -74,7 +74,7 @@ def reference_from(fields: Iterable[tuple[str, str]], place: str, doubt: str = "
         "\n".join(text for text in abstract if not is_placeholder(text)),
         "".join(values["id"][:1]) if "ty" not in values else "",
         next(prose, ""),
-        doubt,
+        warning,
     )
 
 

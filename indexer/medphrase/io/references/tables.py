@@ -74,8 +74,8 @@ def table_references(lines: Iterable[tuple[int, str]], header: Header) -> Iterat
             first_line, last_line = last_line + 1, rows.line_num
             is_shifted = any(row[len(names) :]) or (len(row) < len(names) and last_line > first_line)
             if any(map(str.strip, row)) and row not in (names, ["```"]):  # joined exports repeat their header
-                doubt = _OPEN_QUOTE if ended else _SHIFTED if is_shifted else ""
-                yield reference_from(zip(names, row, strict=False), f"line {first_line}", doubt)
+                warning = _OPEN_QUOTE if ended else _SHIFTED if is_shifted else ""
+                yield reference_from(zip(names, row, strict=False), f"line {first_line}", warning)
     except csv.Error as error:
         raise DocumentError(str(error), "Save or export the file again", f"line {rows.line_num}") from None
 

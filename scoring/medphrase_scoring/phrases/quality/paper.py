@@ -68,11 +68,11 @@ def tag_columns(tags: Ids) -> list[Array]:
 
 
 def huber(strength: float) -> Any:
-    return _by_gradient("modified_huber", strength, 1)
+    return _sgd("modified_huber", strength, 1)
 
 
 def cost_sensitive_svm(strength: float, cost: float) -> Any:
-    return _by_gradient("hinge", strength, cost)
+    return _sgd("hinge", strength, cost)
 
 
 def naive_bayes() -> Any:
@@ -81,7 +81,7 @@ def naive_bayes() -> Any:
     return BernoulliNB()
 
 
-def _by_gradient(loss: str, strength: float, cost: float) -> Any:
+def _sgd(loss: str, strength: float, cost: float) -> Any:
     """Averaged stochastic gradient descent, after Zhang 2004, whom the paper follows."""
     from sklearn.linear_model import SGDClassifier
 
