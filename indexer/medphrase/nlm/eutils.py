@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import partial
 from statistics import median_low
 from typing import Any
 
@@ -31,10 +32,8 @@ _NOTICES = {
     "WarningList/PhraseIgnored": "NCBI ignored {} in the query.",
     "WarningList/OutputMessage": "NCBI says: {}",
 }
-_ROUTINE_NOTICES = (
-    "No items found",
-    "Restrictions achieved",
-)  # said of every empty result, and of a page cut at MAX_SEARCH_RESULTS
+# NCBI says these of every empty result, and of a page cut at MAX_SEARCH_RESULTS.
+_ROUTINE_NOTICES = ("No items found", "Restrictions achieved")
 
 
 class Eutils:
@@ -57,15 +56,15 @@ class Eutils:
         return content, {(found.text or "").strip() for path in paths for found in root.iterfind(path)}
 
     def _call(self, utility: str, root: str, parameters: dict[str, Any]) -> tuple[bytes, etree._Element]:
+        """Try each folder in turn, and keep to the first that answers."""
         while True:
             url = self._folders[0] + utility
             try:
-                reply = self._client.retrying(lambda: self._once(self._folders[0] + utility, root, parameters))
+                reply = self._client.retrying(partial(self._once, url, root, parameters))
             except NotFound:
-                del self._folders[0]
-                if not self._folders:
-                    self._folders.append(url.removesuffix(utility))
+                if len(self._folders) == 1:
                     raise DownloadError(f"There are no E-utilities at {url}. Check --source.") from None
+                del self._folders[0]
             else:
                 del self._folders[1:]
                 return reply

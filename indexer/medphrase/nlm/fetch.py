@@ -167,9 +167,8 @@ class _Fetcher:
     def _apply(self, content: bytes) -> None:
         if not content:
             return
-        path = (
-            self._downloads / f"fetch-{date.today()}-{int(hashlib.sha256(content).hexdigest(), 16) % 10**6:06}.xml.gz"
-        )
+        number = int(hashlib.sha256(content).hexdigest(), 16) % 10**6
+        path = self._downloads / f"fetch-{date.today()}-{number:06}.xml.gz"
         path.write_bytes(content)
         try:
             self._build.apply([path])

@@ -111,7 +111,7 @@ class CitationFiles:
 
 
 def list_citation_files(client: HttpClient, folders: Sequence[str]) -> CitationFiles:
-    """The files of the first folder that has any files."""
+    """The files of the first folder that has any."""
     refusals = []
     for folder in folders:
         try:

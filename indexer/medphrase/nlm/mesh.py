@@ -40,13 +40,11 @@ def find_mesh(client: HttpClient, folders: Sequence[str]) -> list[RemoteFile]:
             stems = (kind + year for year in years for kind in ("desc", "supp"))
             forms = ([stem + end for end in _ENDINGS if stem + end in files] for stem in stems)
             return [files[names[0]] for names in forms if names]
-    raise (
-        failures[0]
-        if failures
-        else NotFound(
-            f"No MeSH file such as desc2026.gz is listed at {folders[0]}. Say where MeSH is with --mesh-source URL, "
-            "or give `--mesh-source none`."
-        )
+    if failures:
+        raise failures[0]
+    raise NotFound(
+        f"No MeSH file such as desc2026.gz is listed at {folders[0]}. Say where MeSH is with --mesh-source URL, "
+        "or give `--mesh-source none`."
     )
 
 

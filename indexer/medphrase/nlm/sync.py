@@ -56,7 +56,8 @@ def run_sync(location: Location, request: SyncRequest, workers: Workers) -> Sync
                 build.commit()
             mesh = mesh_for_year(build, mesh, citations.year)
             is_whole = update_mesh(build, downloads, mesh, request.only_mesh or citations.is_rescore_due)
-            citations.finish(mesh_failed=not is_whole or not (no_mesh is None or isinstance(no_mesh, NotFound)))
+            listing_failed = no_mesh is not None and not isinstance(no_mesh, NotFound)
+            citations.finish(mesh_failed=listing_failed or not is_whole)
             years = [full_year(year) for year in build.manifest.mirror.years]
             synced = Synced(
                 **asdict(replace(build.summary(), files_already_loaded=citations.already_loaded)),
@@ -152,8 +153,10 @@ class FileLoader:
 
 
 class CitationSync:
-    """Loads a source's baseline and update files, from one year into the next. Its public attributes tell
-    what `load` found and did."""
+    """Loads a source's baseline and update files, from one year into the next.
+
+    Its public attributes tell what `load` found and did.
+    """
 
     def __init__(self, build: Build, client: HttpClient, loader: FileLoader) -> None:
         self._build, self._client, self._loader = build, client, loader

@@ -128,10 +128,8 @@ def _results(batch: AnalyzedBatch, chosen: _TopRows, method: Method, top: int) -
     )
 
     numbers = np.arange(len(batch.texts) + 1)
-    bounds, pair_bounds = (
-        np.searchsorted(chosen.text, numbers).tolist(),
-        np.searchsorted(text_of_pair, numbers).tolist(),
-    )
+    bounds = np.searchsorted(chosen.text, numbers).tolist()
+    pair_bounds = np.searchsorted(text_of_pair, numbers).tolist()
     for number in range(len(batch.texts)):
         keyphrases = found[bounds[number] : bounds[number + 1]]
         yield Ranked(

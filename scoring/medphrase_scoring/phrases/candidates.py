@@ -130,10 +130,8 @@ def find_candidates(tokens: Tokens) -> CandidateOccurrences:
     roles = find_roles(tokens)
     start = np.flatnonzero(roles.can_open)
     ids, forms, linked = roles.id[start], roles.form[start], roles.is_link[start]
-    goes_on, joiners = (
-        roles.is_content | roles.is_joiner | roles.extends_link,
-        np.cumsum(roles.is_joiner, dtype=np.int32),
-    )
+    goes_on = roles.is_content | roles.is_joiner | roles.extends_link
+    joiners = np.cumsum(roles.is_joiner, dtype=np.int32)
     levels = []
     for length in range(1, MAX_TOKENS + 1):
         whole = np.flatnonzero(roles.is_content[start + (length - 1)])

@@ -16,8 +16,10 @@ _MIN_COSINE = 0.03  # a citation that is no nearer than this to any theme keeps 
 def cluster(table: sparse.csr_array, count: int) -> Array:
     """Each citation's cluster. The rows must be in a random order that depends on nothing but the citations."""
     points = lsa(table, max(_DIMENSIONS, count + 6))
-    centroids = _best_of(points[:_START_SAMPLE], min(count, len(points)), _STARTS)
-    return grow(table, (points @ _lloyd(points, centroids[None])[0][0].T).argmax(axis=1), _LAST_STEPS)
+    sample = points[:_START_SAMPLE]
+    tried, fits = _lloyd(sample, _kmeans_plus_plus(sample, min(count, len(points)), _STARTS))
+    (centroids,), _ = _lloyd(points, tried[[fits.argmax()]])
+    return grow(table, (points @ centroids.T).argmax(axis=1), _LAST_STEPS)
 
 
 def grow(table: sparse.csr_array, seeds: Array, steps: int, bonus: Array | None = None) -> Array:
@@ -41,12 +43,6 @@ def similarities(table: sparse.csr_array, theme: Array) -> Array:
     return cosines
 
 
-def _best_of(points: Array, count: int, starts: int) -> Array:
-    centroids, fits = _lloyd(points, _kmeans_plus_plus(points, count, starts))
-    best: Array = centroids[fits.argmax()]
-    return best
-
-
 def _kmeans_plus_plus(points: Array, count: int, starts: int) -> Array:
     """k-means++ (Arthur and Vassilvitskii 2007), for all the starts at once."""
     random, distance, chosen = np.random.default_rng(0), np.full((starts, len(points)), 2.0), []
@@ -64,11 +60,8 @@ def _lloyd(points: Array, centroids: Array) -> tuple[Array, Array]:
         cosines = (centroids.reshape(-1, points.shape[1]) @ points.T).reshape(*centroids.shape[:2], -1)
         best = cosines.max(axis=1, keepdims=True)
         sums = (cosines == best).reshape(-1, len(points)).astype(np.float32) @ points
-        centroids, gain, fits = (
-            unit(sums).reshape(centroids.shape),
-            best.mean(axis=(1, 2)) - fits,
-            best.mean(axis=(1, 2)),
-        )
-        if gain.max() < 1e-4:
+        centroids = unit(sums).reshape(centroids.shape)
+        previous, fits = fits, best.mean(axis=(1, 2))
+        if (fits - previous).max() < 1e-4:
             break
     return centroids, fits

@@ -44,11 +44,10 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 def json_documents(head: bytes, blocks: Iterator[bytes], name: str) -> Iterator[Document | DocumentError]:
     for each in _numbered_records(head, blocks):
-        yield (
-            each
-            if isinstance(each, DocumentError)
-            else record_document(each.record, f"{name}:{each.number}", each.place)
-        )
+        if isinstance(each, DocumentError):
+            yield each
+        else:
+            yield record_document(each.record, f"{name}:{each.number}", each.place)
 
 
 def json_references(head: bytes, blocks: Iterator[bytes]) -> Iterator[Reference]:

@@ -178,9 +178,8 @@ def _abstract_label(text: str, blocks: list[Block]) -> int:
     """The index of the block that labels the abstract, or 0 if there is none."""
     words = 0
     for place, block in enumerate(blocks):
-        if block.role is SectionRole.ABSTRACT and not (
-            words and text[block.start : block.end].lower().count("summary")
-        ):
+        is_later_summary = words > 0 and "summary" in text[block.start : block.end].lower()
+        if block.role is SectionRole.ABSTRACT and not is_later_summary:
             return place
         if block.kind is BlockKind.PROSE:
             words += _words(text, block)

@@ -263,11 +263,13 @@ def _line(row: list[_Piece], characters: list[str], page: int) -> PdfLine:
     text = ""
     for place, (raised, part) in enumerate(parts):
         after = parts[place + 1][1] if place + 1 < len(parts) else ""
-        text += " " * after[:1].isalnum() if raised and _is_note_mark(text, part, after) else part
+        if not (raised and _is_note_mark(text, part, after)):
+            text += part
+        elif after[:1].isalnum():
+            text += " "
     text = _UNPRINTABLE.sub("", re.sub("[\x02\xad‐]$|\x02", "-", _TYPED_MARK.sub("", text)))
-    is_bold = sum(len(piece.text) for piece in row if _BOLD.search(piece.style.font)) > 0.8 * sum(
-        len(piece.text) for piece in row
-    )
+    bold = sum(len(piece.text) for piece in row if _BOLD.search(piece.style.font))
+    is_bold = bold > 0.8 * sum(len(piece.text) for piece in row)
     text = " ".join(unicodedata.normalize("NFC", text).split())
     return PdfLine(text, style.size, is_bold, row[0].left, row[-1].right, baseline, page)
 

@@ -124,11 +124,9 @@ def _reference_document(reference: Reference, name: str) -> Document | DocumentE
     except DocumentError as error:
         return error
     document = from_reference(reference, f"{name}:{place.removeprefix('line ')}")
-    return (
-        replace(document, reader_warnings=(f"{name}, {place}: {reference.warning}. Check it.",))
-        if reference.warning
-        else document
-    )
+    if reference.warning:
+        return replace(document, reader_warnings=(f"{name}, {place}: {reference.warning}. Check it.",))
+    return document
 
 
 def text_document(blocks: Iterator[bytes], name: str) -> Document:

@@ -55,8 +55,10 @@ def _records(lines: Iterable[tuple[int, str]], is_ris: bool) -> Iterator[tuple[i
             fields.append((tag, [match[2] or ""]))
             tags.add(tag)
             is_in_field = True
-        elif is_in_field := is_in_field and (is_ris or bool(line.strip())):
+        elif is_in_field and (is_ris or line.strip()):
             fields[-1][1].append(line)
+        else:
+            is_in_field = False
         if fields and (reason := record_excess(size := size + len(line), number - start, "lines")):
             raise DocumentError(reason, "Export the file again", f"line {start}")
     if fields:

@@ -11,8 +11,8 @@ from medphrase_scoring.arrays import Array, Columns
 
 LabelledRows = tuple[Columns, Array]
 
-_ROWS_AT_ONCE = 16_000  # are log-scaled
-_VALUES_AT_ONCE = 1 << 16  # go through the layers, so that they stay in the processor's cache
+_ROWS_AT_ONCE = 16_000  # that are log-scaled together
+_VALUES_AT_ONCE = 1 << 16  # in one forward pass, so that they stay in the processor's cache
 _STEPS_PER_ROUND, _BATCH_SIZE = 50, 512
 _EPOCHS = 7
 _LEARNING_RATE = 0.002
@@ -68,11 +68,10 @@ class Network:
             mean[0] = np.pad(mean[0], ((0, len(features) - len(self.features)), (0, 0)))
             yield mean
             for latest in _train(mean, values[first_row:], labels[first_row:], penalty):
-                yield (
-                    mean := [
-                        _AVERAGE_DECAY * old + (1 - _AVERAGE_DECAY) * new for old, new in zip(mean, latest, strict=True)
-                    ]
-                )
+                mean = [
+                    _AVERAGE_DECAY * old + (1 - _AVERAGE_DECAY) * new for old, new in zip(mean, latest, strict=True)
+                ]
+                yield mean
 
         tried: list[Array] = []
         for parameters in islice(rounds(validation_rows), _MAX_ROUNDS):
