@@ -99,6 +99,21 @@ def test_the_command(run):
     assert "can't be narrowed" in run("themes", "--documents", "hits.jsonl", "--phrase", "malaria").stderr
 
 
+def test_the_command_reads_the_fields_that_it_is_told(run):
+    hits = [
+        {"_id": each["id"], "_source": {"headline": each["title"], "content": {"summary": 5 * each["abstract"]}}}
+        for each in DOCUMENTS
+    ]
+    Path("hits.json").write_text(json.dumps({"hits": {"hits": hits}}))
+    command, fields = ("themes", "pregnancy", "--documents"), ("--title", "headline", "--text", "content.summary")
+    found = json.loads(run(*command, "hits.json", *fields, "--json").stdout)
+    assert {theme["label"]: set(theme["pmids"]) for theme in found["themes"]} == EXPECTED
+    errors = run(*command, "hits.json").stderr.splitlines()
+    assert len(errors) == 11 and "35 more were not read" in errors[-1]
+    Path("paper.txt").write_text("Gout in otters.")
+    assert "paper.txt: this is not JSON" in run(*command, "paper.txt", *fields).stderr
+
+
 def test_repeated_ids_and_empty_documents():
     odd = [DOCUMENTS[0] | {"title": "Gout."}, {"id": 0, "title": None, "abstract": float("nan")}, " … ", None]
     result = medphrase.themes([*DOCUMENTS, *odd])

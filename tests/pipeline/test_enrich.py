@@ -327,7 +327,9 @@ def test_the_guide(theirs, sent_requests):
     rows = [*((row["title"], row["abstract"]) for row in ROWS), ("Myocardial infarction in divers.", "It is rare.")]
     index = theirs({f"paper-{at}": {"title": row[0], "abstract": row[1]} for at, row in enumerate(rows)}, {})
     mesh = shlex.join(f"--vocabulary={path}" for path in catalogue.write_mesh(Path()))
-    script = "echo\n".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", GUIDE.read_text("utf-8")))
+    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```$", GUIDE.read_text("utf-8"))
+    python = f"{shlex.quote(sys.executable)} - <<'END'\nimport medphrase\n%sEND\n"
+    script = "echo\n".join(block if language == "sh" else python % block for language, block in blocks)
     with proxy_to(index.server) as proxy:
         ours = {"http://localhost:9200": proxy.url, "papers": index.name, "--vocabulary desc2026.gz": mesh}
         for written, here in (ours | {"asthma": "lung", "migraine": "cells", ".children": ".peak flow"}).items():
@@ -345,3 +347,6 @@ def test_the_guide(theirs, sent_requests):
     assert widened["hits"]["hits"] == [{"_source": {"title": "Myocardial infarction in divers."}}]
     assert len(re.findall(r"(?m)^\d+ documents for ", done.stdout)) == 2
     assert done.stdout.count("Updated 0 documents whose") == 1
+    assert re.search(r"(?m)^.+ \['paper-\d+', ", done.stdout)
+    assert index.sources() == index.own_sources()
+    assert index.client.request("GET", f"/{index.name}-*") == {}

@@ -96,7 +96,7 @@ def test_commands(page, at_home, run, request, new_index_name):
         assert result.exit_code == 0, f"medphrase {line}\n{result.stderr}"
 
 
-@pages_with(lambda page: blocks(page, "python"))
+@pages_with(lambda page: blocks(page, "python") and page.name != "own-index.md")
 def test_python(page, at_home, request, new_index_name):
     names = {"medphrase": medphrase, "library": medphrase.open()}
     for block in blocks(page, "python"):

@@ -375,3 +375,28 @@ def test_a_tag_whose_data_is_missing_says_so(library, tmp_path):
     with medphrase.open(tmp_path / "library") as plain:
         assert "No pharmacological actions are loaded" in plain.search("analgesics[pa]").warnings[0]
         assert plain.search("Asthma/drug therapy OR wounds and injuries[mh]").total == 2
+
+
+@pytest.mark.parametrize(
+    ("query", "warning"),
+    [
+        ("Asthma/dt", "If the search is Ovid's, give --dialect ovid"),
+        ("2012*.ed.", "For an update, use `dt`"),
+        ("Asthma/du[mh]", "Newer ones have `Asthma` without it."),
+    ],
+)
+def test_a_reading_that_may_lose_or_gain_papers_unseen_is_warned_of(plan_of, query, warning):
+    assert warning in " ".join(plan_of(query).warnings)
+
+
+def test_the_report_names_a_heading_that_was_searched_under_another_name(folder):
+    with medphrase.open(folder, server="none") as library:
+        report = library.search("Aneurysm, Dissecting/ or Asthma/", report=True).report
+    assert report.endswith("`Aneurysm, Dissecting` was searched under its name in MeSH, `Aortic Dissection`.\n")
+
+
+def test_what_is_no_query_is_refused_with_advice(plan_of):
+    with pytest.raises(medphrase.QueryError, match="as --dsl"):
+        plan_of('{"match": {"title": "asthma"}}')
+    with pytest.raises(medphrase.UsageError, match="Give the query that it was found with"):
+        plan_of("", theme="asthma")

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from medphrase.search.themes.candidates import QueryTerms, overlapping
-from medphrase_scoring.themes.descriptors import descriptor, descriptor_named, kinds_of
+from medphrase_scoring.themes.descriptors import descriptor, descriptor_named, hyponyms_of
 from medphrase_scoring.themes.informativeness import informativeness
 
 COMMON = Counter({"SARS-CoV-2": 40, "diabetes mellitus": 50})
@@ -48,5 +48,5 @@ def test_descriptors_go_by_their_usual_names(text, heading):
 
 
 def test_only_a_class_that_readers_know_includes_its_kinds():
-    assert "Cefazolin" in [descriptor(each).heading for each in kinds_of(descriptor_named("cephalosporins"))]
-    assert kinds_of(descriptor_named("alcohols")) == []
+    assert "Cefazolin" in [descriptor(each).heading for each in hyponyms_of(descriptor_named("cephalosporins"))]
+    assert hyponyms_of(descriptor_named("alcohols")) == []

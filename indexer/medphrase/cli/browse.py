@@ -26,7 +26,7 @@ from medphrase import (
 from medphrase.cli import options
 from medphrase.cli.output import BOLD, PLAIN, counted, joined, marked, print_error, show, show_each, wrapped, write_text
 
-_TITLES_SHOWN = 2
+_TITLES_SHOWN, _ERRORS_SHOWN = 2, 10
 _HOW_TO_OPEN = (
     "To open a theme, give `search` or `export` the same query and its --theme. A hit is in one theme only, so for all "
     'the hits on a subject, add AND "its label"[topic] to the query. With --json you get ids that outlast updates.'
@@ -124,6 +124,8 @@ def _counts(rows: Sequence[FacetRow | PhraseRow | Completion], largest: int) -> 
     multiple=True,
     help="Group the documents of a file that `extract` reads, with no library. No label restates QUERY. Repeatable.",
 )
+@click.option("--title", metavar="FIELD", help="The field of JSON --documents that holds a title.")
+@click.option("--text", metavar="FIELD", multiple=True, help="A field that holds their text. Repeatable.")
 @options.common
 def themes(
     library: str | None,
@@ -131,20 +133,26 @@ def themes(
     index_name: str | None,
     as_json: bool,
     documents: tuple[Path, ...],
+    title: str | None,
+    text: tuple[str, ...],
     **request: Any,
 ) -> None:
     """Group a query's hits, or the documents of a file, by subject. With --theme, split one theme again."""
     if not documents:
+        if title or text:
+            raise click.UsageError("--title and --text name fields of --documents. Give those too.")
         opened = medphrase.open(library, server=server, index_name=index_name)
         return show(opened.themes(**request), lambda found: _themes(found, not opened.is_enriched), as_json)
     query, count, errors = request.pop("query"), request.pop("count"), list[InputError]()
     if any(value for name, value in request.items() if name not in ("auto", "dialect")):
         raise click.UsageError("--documents can't be narrowed. Put only those that you want grouped in the file.")
     try:
-        result = medphrase.themes(documents, query, count=count, on_error=errors.append)
+        result = medphrase.themes(documents, query, count=count, title=title, text=text, on_error=errors.append)
     finally:
-        for error in errors:
+        for error in errors[:_ERRORS_SHOWN]:
             print_error(str(error))
+        if unshown := len(errors[_ERRORS_SHOWN:]):
+            print_error(f"{unshown:,} more were not read. To name the fields of JSON, give --title and --text.")
     if result.total or not errors:
         show(result, _themes, as_json)
     sys.exit(min(len(errors), 1))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from medphrase.batching import batched
 from medphrase.engines.base import Engine
@@ -46,10 +47,13 @@ def document_of(text: str, title: str, body: str) -> Document:
 
 def documents_in(paths: Iterable[Path], on_error: OnError) -> Iterator[Document]:
     for path in paths:
-        name = str(path).encode(errors="replace").decode()
-        yield from read_documents(
-            (sys.stdin.buffer if sys.stdin else BytesIO()) if name == "-" else path, name, on_error
-        )
+        yield from read_documents(*source_of(path), on_error)
+
+
+def source_of(path: Path) -> tuple[Path | BinaryIO, str]:
+    """What to read, and its name for messages. `-` is standard input."""
+    name = str(path).encode(errors="replace").decode()
+    return (sys.stdin.buffer if sys.stdin else BytesIO()) if name == "-" else path, name
 
 
 def model_for(path: Path | None, folder: Folder | None) -> KeyphraseModel:

@@ -11,9 +11,10 @@ from medphrase.citation import Citation
 from medphrase.deadlines import check_deadline
 from medphrase.engines.clauses import Everything
 from medphrase.errors import QueryError, UsageError
-from medphrase.extraction.extractor import OnError, documents_in, raise_error, text_of
+from medphrase.extraction.extractor import OnError, documents_in, raise_error, source_of, text_of
 from medphrase.io.documents.document import Document, from_citation
 from medphrase.io.documents.json_records import record_document
+from medphrase.io.documents.reader import read_json_records
 from medphrase.io.limits import DocumentError
 from medphrase.io.medline.prose import TITLE_NOTE, is_placeholder
 from medphrase.query.ast import terms
@@ -108,7 +109,7 @@ def _read(documents: object, title: str | None, text: Sequence[str], on_error: O
     for number, each in enumerate(documents, 1):
         match each:
             case os.PathLike() if title or text:
-                raise UsageError("A file's fields can't be chosen. Name them title and abstract in the file.")
+                yield from _read(read_json_records(*source_of(Path(each).expanduser())), title, text, on_error)
             case os.PathLike():
                 yield from documents_in([Path(each).expanduser()], on_error)
             case Citation():

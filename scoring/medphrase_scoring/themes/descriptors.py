@@ -16,9 +16,9 @@ from medphrase_scoring.phrases.variants import forms
 from medphrase_scoring.themes.tree import broader, narrower, narrower_counts
 
 SHORT_FORM = re.compile("[A-Z]{1,5}s?")
-_MOST_KINDS = {"B": 1000, "C": 1000, "F03": 1000, "D": 60, "E": 60}  # by branch
-_FEW_KINDS = 12
-_KINDS_PER_USE = 8
+_MAX_HYPONYMS = {"B": 1000, "C": 1000, "F03": 1000, "D": 60, "E": 60}  # by branch
+_FEW_HYPONYMS = 12
+_HYPONYMS_PER_USE = 8
 
 
 class Descriptor(msgspec.Struct, frozen=True, array_like=True):
@@ -53,12 +53,14 @@ def descriptor_named(text: str) -> Descriptor | None:
     return max(found, key=lambda each: (forms(each.heading)[0] == forms(text)[0], each.citations), default=None)
 
 
-def has_kinds(broad: Descriptor) -> bool:
+def has_hyponyms(broad: Descriptor) -> bool:
     """Whether a reader would take a paper on any narrower descriptor for a paper on this one.
 
     That holds of diseases and organisms, and of small classes. But MeSH also files adrenaline under Alcohols.
     """
-    most = max((_MOST_KINDS.get(tree[:3], _MOST_KINDS.get(tree[0], _FEW_KINDS)) for tree in broad.trees), default=0)
+    most = max(
+        (_MAX_HYPONYMS.get(tree[:3], _MAX_HYPONYMS.get(tree[0], _FEW_HYPONYMS)) for tree in broad.trees), default=0
+    )
     return narrower_counts()[broad.number] <= most
 
 
@@ -68,14 +70,14 @@ def is_familiar_class(broad: Descriptor, named: float) -> bool:
     Authors write `heart disease`, but only MeSH has `Neoplasms by Histologic Type`, and few call glucose a `hexose`.
     """
     is_disease = any(tree.startswith(("C", "F03")) for tree in broad.trees)
-    is_written = narrower_counts()[broad.number] <= _KINDS_PER_USE * broad.citations
-    return has_kinds(broad) and is_written and (is_disease or named >= 0.15)
+    is_written = narrower_counts()[broad.number] <= _HYPONYMS_PER_USE * broad.citations
+    return has_hyponyms(broad) and is_written and (is_disease or named >= 0.15)
 
 
 @lru_cache(maxsize=1 << 12)
-def kinds_of(broad: Descriptor) -> list[int]:
+def hyponyms_of(broad: Descriptor) -> list[int]:
     """The numbers of the narrower descriptors that count as it."""
-    return narrower(broad.number).tolist() if has_kinds(broad) else []
+    return narrower(broad.number).tolist() if has_hyponyms(broad) else []
 
 
 @lru_cache(maxsize=1 << 15)

@@ -12,15 +12,15 @@ from medphrase_scoring.themes.clustering import UNASSIGNED, grow
 from medphrase_scoring.themes.tfidf import unit
 
 MENTION, KEYPHRASE, TITLE = 1, 2, 4
-MOST_PHRASES = 3  # in a label
-MOST_THEMES = 24  # unless more are asked for
+MAX_LABEL_PHRASES = 3  # in a label
+MAX_LABELS = 24  # unless more are asked for
 Label = list[int]  # rows of `evidence`
 
 _STRENGTH = np.array([0, 0.35, 0.85, 0.85, 1, 1, 1, 1], np.float32)  # by evidence: the strongest kind counts
 _EVIDENCE_BONUS = 0.1  # as a cosine
-_MOST_CHOSEN = 48  # phrases
-_LEAST_GAIN = 0.001  # per citation
-_OVERLAP_COST = 0.12  # of a citation that already bears out another phrase
+_MAX_CHOSEN = 48  # phrases
+_MIN_GAIN = 0.001  # per citation
+_OVERLAP_COST = 0.12  # of a citation that already supports another phrase
 _SAME_SUBJECT, _NEAR_SUBJECT = 0.66, 0.54  # the similarity that joins two phrases: always, and when themes run out
 _FURTHER_SHARE, _FURTHER_F1 = 0.15, 0.06  # what a further phrase must add to a label's citations, or to its F1
 
@@ -43,16 +43,16 @@ def partition(evidence: Array, vectors: sparse.csr_array) -> Array:
 def phrase_weights(evidence: Array, informativeness: Array, points: Array) -> Array:
     """How good a label each phrase is for its own citations, from 0 to 1. `points` are the citations' unit vectors."""
     size = evidence.shape[1]
-    bearing, stressing, titled, both = (
+    supporting, featuring, titled, both = (
         (evidence >= least).sum(axis=1) for least in (MENTION, KEYPHRASE, TITLE, TITLE + KEYPHRASE)
     )
     weights: Array = informativeness
     for measure, enough, power in (
-        ((stressing + 0.5) / (bearing + 1), 1, 0.5),  # papers are about it, and don't merely mention it
-        ((titled + 0.2) / (stressing + 0.5), 0.4, 0.55),  # authors use these very words, and not only narrower ones
+        ((featuring + 0.5) / (supporting + 1), 1, 0.5),  # papers are about it, and don't merely mention it
+        ((titled + 0.2) / (featuring + 0.5), 0.4, 0.55),  # authors use these very words, and not only narrower ones
         ((both + 1) / (titled + 1), 0.3, 1.3),  # it stands alone, as `SARS-CoV` doesn't in `SARS-CoV-2`
         (_coherence(evidence, points), 0.35, 0.3),
-        (size / np.maximum(bearing, 1), 1 / (0.35 + size**-0.5), 2),  # it narrows the hits
+        (size / np.maximum(supporting, 1), 1 / (0.35 + size**-0.5), 2),  # it narrows the hits
     ):
         weights = weights * np.minimum(1, measure / enough) ** power
     return weights
@@ -72,15 +72,15 @@ def choose_labels(evidence: Array, weights: Array, overlapping: Array, points: A
 
     `overlapping` says of two phrases whether one includes the other. Only one of them is used.
     """
-    wanted = min(MOST_THEMES, 2 + round(2.4 * evidence.shape[1] ** (1 / 3)))
-    similarity, fewest = _similarity(evidence, points), _fewest(evidence.shape[1])
+    wanted = min(MAX_LABELS, 2 + round(2.4 * evidence.shape[1] ** (1 / 3)))
+    similarity, min_size = _similarity(evidence, points), _min_size(evidence.shape[1])
     labels: list[Label] = []
     for phrase in _cover(_STRENGTH[evidence] * weights[:, None].astype(np.float32), overlapping):
-        nearness = [similarity[label, phrase].min() if len(label) < MOST_PHRASES else 0 for label in labels]
+        nearness = [similarity[label, phrase].min() if len(label) < MAX_LABEL_PHRASES else 0 for label in labels]
         if max(nearness, default=0) >= (_SAME_SUBJECT if len(labels) < wanted else _NEAR_SUBJECT):
             nearest = labels[int(np.argmax(nearness))]
-            bearing = evidence[nearest].any(axis=0)
-            if np.count_nonzero(evidence[phrase][~bearing]) >= max(fewest, _FURTHER_SHARE * bearing.sum()):
+            supporting = evidence[nearest].any(axis=0)
+            if np.count_nonzero(evidence[phrase][~supporting]) >= max(min_size, _FURTHER_SHARE * supporting.sum()):
                 nearest.append(phrase)
         elif len(labels) < wanted:
             labels.append([phrase])
@@ -90,24 +90,24 @@ def choose_labels(evidence: Array, weights: Array, overlapping: Array, points: A
 def large_enough(evidence: Array) -> Array:
     """Which rows keep enough citations to be a theme, once the others have taken theirs."""
     theme = assign(evidence)
-    return np.bincount(theme[theme != UNASSIGNED], minlength=len(evidence)) >= _fewest(evidence.shape[1])
+    return np.bincount(theme[theme != UNASSIGNED], minlength=len(evidence)) >= _min_size(evidence.shape[1])
 
 
-def _fewest(size: int) -> int:
+def _min_size(size: int) -> int:
     """How many citations make a theme."""
     return 1 if size <= 5 else 2 if size < 100 else 3
 
 
 def _cover(value: Array, overlapping: Array) -> list[int]:
     """Greedy facility location: take the phrase that adds most to the best value that each citation has so far."""
-    size, bears, cost = value.shape[1], (value > 0).astype(np.float32), _OVERLAP_COST * value.max(axis=1)
+    size, supports, cost = value.shape[1], (value > 0).astype(np.float32), _OVERLAP_COST * value.max(axis=1)
     best, is_free = np.zeros(size, np.float32), np.ones(len(value), bool)
     chosen: list[int] = []
-    while is_free.any() and len(chosen) < _MOST_CHOSEN:
+    while is_free.any() and len(chosen) < _MAX_CHOSEN:
         added = np.maximum(value - best, 0)
-        gain = added.sum(axis=1) - cost * (bears @ (best > 0))
-        gain[~is_free | (np.count_nonzero(added, axis=1) < _fewest(size))] = 0
-        if gain.max() <= _LEAST_GAIN * size:
+        gain = added.sum(axis=1) - cost * (supports @ (best > 0))
+        gain[~is_free | (np.count_nonzero(added, axis=1) < _min_size(size))] = 0
+        if gain.max() <= _MIN_GAIN * size:
             break
         chosen.append(phrase := int(gain.argmax()))
         best, is_free = np.maximum(best, value[phrase]), is_free & ~overlapping[phrase]
@@ -116,8 +116,8 @@ def _cover(value: Array, overlapping: Array) -> list[int]:
 
 def _similarity(evidence: Array, points: Array) -> Array:
     """Of each two phrases. It is high if their citations are alike and overlap, or if they are mostly the same."""
-    centroids, bears = unit(_STRENGTH[evidence] ** 2 @ points), unit((evidence > 0).astype(np.float32))
-    overlap = bears @ bears.T
+    centroids, supports = unit(_STRENGTH[evidence] ** 2 @ points), unit((evidence > 0).astype(np.float32))
+    overlap = supports @ supports.T
     similarity: Array = np.maximum(centroids @ centroids.T * np.minimum(1, 0.5 + 2 * overlap), overlap + 0.15)
     return similarity
 
@@ -134,7 +134,7 @@ def label_clusters(evidence: Array, weights: Array, overlapping: Array, theme: A
         widened = np.vstack([np.maximum(strength, so_far), so_far])
         f1 = 2 * (widened @ own) / np.maximum(widened.sum(axis=1) + own.sum(), 1)
         gain: Array = f1[:-1] - f1[-1]
-        least = 0 if not label else _FURTHER_F1 if len(label) < MOST_PHRASES else 1
+        least = 0 if not label else _FURTHER_F1 if len(label) < MAX_LABEL_PHRASES else 1
         # Every cluster gets one phrase before any gets a second.
         return np.where(gain > least, gain * np.sqrt(weights) + (not label), 0)
 

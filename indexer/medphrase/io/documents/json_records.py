@@ -50,6 +50,16 @@ def json_documents(head: bytes, blocks: Iterator[bytes], name: str) -> Iterator[
             yield record_document(each.record, f"{name}:{each.number}", each.place)
 
 
+def json_records(head: bytes, blocks: Iterator[bytes]) -> Iterator[dict[str, Any]]:
+    """The records as they are, for a caller that chooses their fields."""
+    for each in _numbered_records(head, blocks):
+        if isinstance(each, DocumentError):
+            raise each
+        if not isinstance(each.record, dict):
+            raise DocumentError("the record is not an object", _EXPECTED, each.place)
+        yield each.record
+
+
 def json_references(head: bytes, blocks: Iterator[bytes]) -> Iterator[Reference]:
     for each in _numbered_records(head, blocks):
         if isinstance(each, DocumentError):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from medphrase.citation import Deletion
 from medphrase.errors import InputError
 from medphrase.io.documents.document import Document, from_citation, from_reference, from_text
 from medphrase.io.documents.jats import JATS_ROOTS, jats_documents
-from medphrase.io.documents.json_records import JSON_OPENING, json_documents
+from medphrase.io.documents.json_records import JSON_OPENING, json_documents, json_records
 from medphrase.io.documents.pdf import pdf_document
 from medphrase.io.limits import MAX_DOCUMENT_BYTES, DocumentError, check_length, read_all
 from medphrase.io.medline.reader import medline_pieces
@@ -46,6 +46,14 @@ def read_documents(source: Path | BinaryIO, name: str, on_error: Callable[[Input
             yield each
         else:
             on_error(each)
+
+
+def read_json_records(source: Path | BinaryIO, name: str) -> Iterator[dict[str, Any]]:
+    with opened(source, name) as raw:
+        blocks = as_utf8(raw)
+        if not JSON_OPENING.match(head := next(blocks, b"")):
+            raise DocumentError("this is not JSON, so its fields can't be chosen", "Name no fields")
+        yield from json_records(head, blocks)
 
 
 def _documents_or_errors(source: Path | BinaryIO, name: str) -> Iterator[Document | InputError]:

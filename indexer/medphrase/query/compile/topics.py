@@ -101,13 +101,13 @@ class Topics:
 
 def _describe(text: str, among: Container[int] | None) -> tuple[Wordings, list[str], tuple[str, ...]]:
     """A topic's wordings, its keyphrases and its headings."""
-    from medphrase_scoring.themes.descriptors import descriptor, descriptor_named, kinds_of  # which needs NumPy
+    from medphrase_scoring.themes.descriptors import descriptor, descriptor_named, hyponyms_of  # which needs NumPy
 
     *modifiers, head = words = search_words(text)
     if not (named := descriptor_named(text)):
         heads = dict.fromkeys((head, singular(head), plural(singular(head))))
         return tuple((*modifiers, each) for each in heads), [text], ()
-    kinds = [descriptor(number) for number in kinds_of(named) if among is None or number in among]
+    kinds = [descriptor(number) for number in hyponyms_of(named) if among is None or number in among]
     wordings = dict.fromkeys((tuple(words), *(tuple(each.split()) for each in named.wordings)))
     phrases = [text, *named.names[:2], *named.wordings, *(each.names[0] for each in kinds)]
     return tuple(wordings), phrases, tuple(_plain(each.heading) for each in (named, *kinds))

@@ -43,7 +43,7 @@ def read_seeds(engine: Engine, seeds: Seeds | None) -> SeedSet:
     pmids = list(dict.fromkeys([*ids.pmids, *(pmid for doi in ids.dois for pmid in by_doi[doi])]))
     citations = get(engine, pmids)
     unknown = tuple(ids.dois[doi] for doi in ids.dois if not by_doi[doi])
-    doubts = {
+    problems = {
         "No citation in the library has these seeds' DOIs": unknown,
         "Several citations have these DOIs, and all became seeds": [
             ids.dois[doi] for doi in ids.dois if len(by_doi[doi]) > 1
@@ -54,7 +54,7 @@ def read_seeds(engine: Engine, seeds: Seeds | None) -> SeedSet:
             if each.doi and (doi := ids.pmids.get(each.pmid)) and plain_name(doi) != plain_name(each.doi)
         ],
     }
-    warnings = [f"{doubt}: {', '.join(named)}." for doubt, named in doubts.items() if named]
+    warnings = [f"{problem}: {', '.join(named)}." for problem, named in problems.items() if named]
     return SeedSet(pmids, citations, ids.warnings + warnings, unknown)
 
 
