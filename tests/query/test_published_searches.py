@@ -178,7 +178,7 @@ def test_every_filter_runs(plan_of):
         ("head and neck cancer[ti]", '"head and neck cancer"[ti]', None),
         ("prevention and control[sh]", '"prevention and control"[sh]', None),
         ("x asthma/prevention and control y", 'x AND "asthma/prevention and control"[mh] AND y', None),
-        ("wounds and injuries/su", '"wounds and injuries/surgery"[mh]', None),
+        ("wounds and injuries/su", '"wounds and injuries/surgery"[mh]', "read as in PubMed"),
         ("MRI/CT", "MRI/CT", "add [mh]"),
         ("heart attack[majr:noexp]", '"Myocardial Infarction"[majr:noexp]', None),
         ("cardiovascular stroke", '"Myocardial Infarction"[mh] OR (cardiovascular AND stroke)', None),

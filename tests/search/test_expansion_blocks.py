@@ -1,5 +1,7 @@
 """The block that a reviewer would write: headings, truncation, a class's drugs, evidence for seeds, and strategies."""
 
+from pathlib import Path
+
 import pytest
 
 import medphrase
@@ -218,9 +220,9 @@ def test_a_seed_gets_a_term_in_whichever_search_of_an_or_has_one(last, embedded)
     assert list(of_kind(result, "seed")) == ["Metoprolol"] and result.still_missed == ()
 
 
-def test_a_truncated_phrase_keeps_its_apostrophe(index):
+def test_a_truncated_phrase_keeps_its_apostrophe():
     titles = "Crohn's disease in voles.", "Crohn's diseases in otters."
-    index(*(plain_article(pmid, title) for pmid, title in enumerate(titles, 1)))
+    medphrase.index(write(Path("in.xml"), *map(plain_article, (1, 2), titles)), workers=1)
     assert "crohn's disease*" in of_kind(medphrase.open().expand('"Crohn\'s disease"'), "truncation")
 
 

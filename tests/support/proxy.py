@@ -19,14 +19,14 @@ class Request:
     body: bytes
 
     def forward(self, body=None):
-        """The real server's status and JSON."""
+        """The real server's status, and its JSON or text."""
         connection = HTTPConnection(urlsplit(self.upstream).netloc)
         headers = {name: value for name, value in self.headers.items() if name == "content-type"}
         connection.request(self.method, self.target, self.body if body is None else body, headers)
         reply = connection.getresponse()
-        content = json.loads(reply.read())
+        text = reply.read().decode()
         connection.close()
-        return reply.status, content
+        return reply.status, json.loads(text) if "json" in reply.getheader("content-type") else text
 
 
 @dataclass

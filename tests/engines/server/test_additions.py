@@ -282,6 +282,7 @@ def next_release(user, monkeypatch):
     user.direct("PUT", f"/{old}", first | {"aliases": {user.name: {}}})
     for pmid, document in documents.items():
         user("PUT", f"_doc/{pmid}", document)
+    user("POST", "_refresh")
     monkeypatch.setattr(mappings, "definition", definition)
     additions.our_fields.cache_clear()
     yield
