@@ -246,6 +246,12 @@ def test_seed_files(embedded, tmp_path, content):
     assert (seeds.found, seeds.missed, seeds.not_in_library) == (("1",), ("6",), ())
 
 
+def test_expand_and_search_report_seeds_alike(embedded):
+    seeds = ["6", "10.1000/none", "1", "999"]
+    report = embedded.expand(QUERY, seeds=seeds).seeds
+    assert report == embedded.search(QUERY, seeds=seeds).seeds and report.not_in_library == ("999", "10.1000/none")
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

@@ -28,7 +28,7 @@ def library(request, tmp_path_factory, open_on):
 def test_a_seed_is_matched_by_its_doi_or_named(library):
     Path("seeds.csv").write_text("Title,DOI,PMID\nOne,,1\nTwo,10.5555/a.2,\nThree,10.5555/gone,\nFour,,\n")
     result = library.expand("otters", seeds="seeds.csv")
-    assert (result.seeds.found, result.seeds.missed, result.seeds.not_in_library) == (("1",), ("2",), ())
+    assert (result.seeds.found, result.seeds.missed, result.seeds.not_in_library) == (("1",), ("2",), ("10.5555/gone",))
     assert "line 5 ('Four')" in result.warnings[0] and "DOIs: 10.5555/gone." in result.warnings[1]
 
 

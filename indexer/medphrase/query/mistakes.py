@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 
 from medphrase.errors import UsageError
 from medphrase.query.dialects import Dialect
-from medphrase.query.pubmed.strategy import StrategyError
+from medphrase.query.pubmed.strategy import RepeatedNumberError, StrategyError
 
 _TOKEN = re.compile(r"\w+|\S")
 _ROW_END = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -70,7 +70,7 @@ class _TypedText:
     def in_layout(self, error: StrategyError) -> int:
         """The offset of a mistake that kept the lines from being read."""
         numbers = self._numbers(error.line)
-        if "this number too" in error.reason and numbers[1:]:
+        if isinstance(error, RepeatedNumberError) and numbers[1:]:
             return numbers[1].start("number")
         start = numbers[0].end() if numbers else sum(len(row) + 1 for row in self._text.split("\n")[: error.line - 1])
         start = min(start + error.position, len(self._text))  # what was left out only moves the mistake further on

@@ -6,7 +6,7 @@ from itertools import pairwise
 from medphrase.errors import UsageError
 from medphrase.query.ovid.tables import without_table
 from medphrase.query.ovid.tokens import DASH, FIELDS, NOTE, SEARCH
-from medphrase.query.pubmed.strategy import MAX_LINES, StrategyError, check_strategy
+from medphrase.query.pubmed.strategy import MAX_LINES, RepeatedNumberError, StrategyError, check_strategy
 from medphrase.query.pubmed.tokens import QUOTES
 
 _MAX_WRAPPED = 20_000
@@ -134,7 +134,7 @@ def _numbered(rows: list[str], first: int) -> tuple[dict[int, str], list[str]]:
         elif found and (is_next or not lines or (not _is_open(query) and SEARCH.search(found[1]))):
             if found[0] in lines:
                 advice = "Number each line once, and leave out the searches of other databases"
-                raise StrategyError(f"an earlier line has this number too. {advice}.", 0, found[0])
+                raise RepeatedNumberError(f"an earlier line has this number too. {advice}.", 0, found[0])
             number, lines[found[0]] = found
         elif _continues(query, row) or not _is_whole(lines[number]):
             lines[number] = _joined(lines[number], row, number)

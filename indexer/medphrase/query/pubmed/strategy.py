@@ -59,6 +59,10 @@ class StrategyError(QueryError):
         return f"In line {self.line} of the strategy, at character {self.position + 1} of its query: {self.reason}"
 
 
+class RepeatedNumberError(StrategyError):
+    pass
+
+
 @contextmanager
 def in_line(number: int) -> Iterator[None]:
     try:
@@ -143,7 +147,7 @@ def _numbered(rows: list[str], warn: Callable[[str], None]) -> dict[int, str]:
             found = max(lines) + 1, False, row.strip()
         if found:
             if found[0] in lines:
-                raise StrategyError("an earlier line has this number too. Number each line once.", 0, found[0])
+                raise RepeatedNumberError("an earlier line has this number too. Number each line once.", 0, found[0])
             number, are_plain = found[0], are_plain if lines else found[1]
             lines[number] = _without_count(found[2])
             if len(lines) > MAX_LINES:

@@ -11,7 +11,7 @@ from medphrase.query.ast import Node, combine, line_reference, quoted, terms
 from medphrase.query.compile.filters import read_filter
 from medphrase.query.plan import Plan, Planner
 from medphrase.query.request import Request
-from medphrase.results.search import ExampleTitle, Expansion, ExpansionTerm, SeedReport
+from medphrase.results.search import ExampleTitle, Expansion, ExpansionTerm
 from medphrase.search.expansion.concepts import (
     Additions,
     QueryConcept,
@@ -94,11 +94,7 @@ class Expander:
             total=total,
             expanded_total=counter.total(wider.clause),
             suggestions=self._rows(suggestions, accepted),
-            seeds=SeedReport(
-                found=tuple(pmid for pmid in seed_set.pmids if pmid in found),
-                missed=tuple(pmid for pmid in held if pmid not in found),
-                not_in_library=tuple(pmid for pmid in seed_set.pmids if pmid not in held),
-            ),
+            seeds=seed_set.report(found),
             still_missed=still_missed,
             warnings=(*self._plan.warnings, *seed_set.warnings, *suggester.warnings, *self._warnings),
         )

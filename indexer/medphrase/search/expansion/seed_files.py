@@ -9,6 +9,7 @@ from medphrase.citation import IndexedCitation
 from medphrase.engines.base import Engine
 from medphrase.engines.clauses import Values
 from medphrase.errors import InputError, UsageError
+from medphrase.results.search import SeedReport
 from medphrase.search.hits import MAX_HITS, get
 from medphrase.stored_citation import EXACT_TERMS
 from medphrase_scoring.text.folding import plain_name
@@ -22,6 +23,14 @@ class SeedSet(NamedTuple):
     citations: list[IndexedCitation]  # those that the library holds
     warnings: list[str]
     unknown_dois: tuple[str, ...] = ()
+
+    def report(self, found: Collection[str]) -> SeedReport:
+        held = {each.pmid for each in self.citations}
+        return SeedReport(
+            found=tuple(pmid for pmid in self.pmids if pmid in found),
+            missed=tuple(pmid for pmid in self.pmids if pmid in held and pmid not in found),
+            not_in_library=(*(pmid for pmid in self.pmids if pmid not in held), *self.unknown_dois),
+        )
 
 
 def read_seeds(engine: Engine, seeds: Seeds | None) -> SeedSet:

@@ -57,12 +57,7 @@ class _SeedTrace:
         return tuple(filter(self._hits[self._lines[line].root].__contains__, self._held))
 
     def report(self) -> SeedReport:
-        held = set(self._held)
-        return SeedReport(
-            found=tuple(pmid for pmid in self._held if pmid in self._found),
-            missed=tuple(pmid for pmid in self._held if pmid not in self._found),
-            not_in_library=(*(pmid for pmid in self._seeds.pmids if pmid not in held), *self._seeds.unknown_dois),
-        )
+        return self._seeds.report(self._found)
 
     def lost(self) -> tuple[LostSeed, ...]:
         return tuple(self._lost(each) for each in self._seeds.citations if each.pmid not in self._found)
