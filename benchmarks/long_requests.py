@@ -1,22 +1,27 @@
-"""How long the command takes for a strategy of 500 lines, each `#n OR word*`, beside one plain search.
+"""How long the command takes for a strategy of 500 lines, and for `expand` with 1,000 seeds, beside one plain search.
 
-    python benchmarks/long_strategy.py --library DIR [--server URL --index-name NAME]
+    python benchmarks/long_requests.py --library DIR [--server URL --index-name NAME]
 
-Each run is a new process. The words come from the library's own abstracts: the 500 commonest, which is the worst case,
-and every sixth of the 3,000 commonest. On a server, CPU time is the client's alone.
+Each run is a new process. Each line is `#n OR word*`. The words come from the library's own abstracts: the 500
+commonest, which is the worst case, and every sixth of the 3,000 commonest. The seeds are drawn at random, so the query
+misses nearly all, which is the worst case too. On a server, CPU time is the client's alone.
 """
 
 import argparse
 import os
+import random
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from pathlib import Path
 
 import medphrase
 
 LINES = 500
+SEEDS = 1000
 RUNS = 3
 
 
@@ -33,7 +38,7 @@ def chain(words: list[str]) -> str:
 def timed(arguments: list[str], text: str) -> tuple[float, float]:
     """Seconds, and seconds of CPU."""
     start, before = time.perf_counter(), os.times()
-    command = [sys.executable, "-m", "medphrase", "search", *arguments]
+    command = [sys.executable, "-m", "medphrase", *arguments]
     subprocess.run(command, input=text, text=True, capture_output=True, check=True)
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
@@ -47,13 +52,19 @@ def main() -> None:
     parser.add_argument("--index-name", default="medphrase")
     options = parser.parse_args()
     place = ["--library", options.library, "--server", options.server, "--index-name", options.index_name]
-    words = common_words(medphrase.open(options.library, server=options.server, index_name=options.index_name))
-    cases = {
-        "one plain search": ([words[0]], ""),
-        "500 lines, mixed words": (["--strategy", "-"], chain(words[::6])),
-        "500 lines, the commonest words": (["--strategy", "-"], chain(words[:LINES])),
-    }
-    best = {name: min(timed([*place, *more], text) for _ in range(RUNS)) for name, (more, text) in cases.items()}
+    library = medphrase.open(options.library, server=options.server, index_name=options.index_name)
+    words, pmids = common_words(library), [hit.pmid for hit in library.search("hasabstract", limit=10_000).hits]
+    with tempfile.TemporaryDirectory() as folder:
+        seeds = Path(folder, "seeds.txt")
+        seeds.write_text("\n".join(random.Random(0).sample(pmids, SEEDS)))
+        cases = {
+            "one plain search": (["search", words[0]], ""),
+            "500 lines, mixed words": (["search", "--strategy", "-"], chain(words[::6])),
+            "500 lines, the commonest words": (["search", "--strategy", "-"], chain(words[:LINES])),
+            "1,000 seeds, one concept": (["expand", "cancer", f"--seeds={seeds}"], ""),
+            "1,000 seeds, three concepts": (["expand", "cancer AND children AND surgery", f"--seeds={seeds}"], ""),
+        }
+        best = {name: min(timed([*more, *place], text) for _ in range(RUNS)) for name, (more, text) in cases.items()}
     plain, plain_cpu = best["one plain search"]
     for name, (seconds, cpu) in best.items():
         print(
