@@ -34,7 +34,8 @@ def seconds(library, work):
     library._interpreter_for.cache_clear()  # it remembers counts
     if library._engine.is_shared:
         alias = library._engine._indexes.alias("citations")
-        library._engine._client.request("POST", f"/{alias}/_cache/clear?request=true")
+        # With `request` alone, a server drops its global ordinals too.
+        library._engine._client.request("POST", f"/{alias}/_cache/clear?request=true&query=true")
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

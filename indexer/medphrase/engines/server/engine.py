@@ -229,11 +229,12 @@ class ServerEngine:
     def _aggregate(
         self, clause: Clause, requests: Mapping[str, TermsRequest], hint: str | None = None
     ) -> tuple[int, dict[str, TermsResult]]:
-        aggregations = {field: {"terms": _terms(self._name(field), each, hint)} for field, each in requests.items()}
+        aggregations = {field: _terms(self._name(field), each, hint) for field, each in requests.items()}
         body = {"query": self._matching(clause), "size": 0, "track_total_hits": True, "aggs": aggregations}
         reply = self._search("citations", body)
+        results = {field: reply["aggregations"][field] for field in requests}
         return reply["hits"]["total"]["value"], {
-            field: terms_result(reply["aggregations"][field]) for field in requests
+            field: terms_result(result.get("only", result)) for field, result in results.items()
         }
 
     def _search(self, role: Role, body: dict[str, Any]) -> Any:
@@ -270,4 +271,6 @@ def _may_be_a_swap(error: ServerError) -> bool:
 
 def _terms(field: str, request: TermsRequest, hint: str | None) -> dict[str, Any]:
     options = {"size": request.size, "shard_size": request.depth, "include": request.only, "execution_hint": hint}
-    return {"field": field} | {name: value for name, value in options.items() if value}
+    terms = {"terms": {"field": field} | {name: value for name, value in options.items() if value}}
+    # Most hits have none of the wanted values, and the filter skips those without reading their own.
+    return {"filter": {"terms": {field: request.only}}, "aggs": {"only": terms}} if request.only else terms
