@@ -30,12 +30,11 @@ def seconds(work, case):
 
 
 def report(title, cases, **works):
-    """`works` are called with each case in turn. Returns their medians."""
+    """`works` are called with each case in turn."""
     times = 1000 * np.array([[seconds(work, case) for work in works.values()] for case in cases])
     print(f"{title}: median and 95th percentile")
     for name, each in zip(works, times.T, strict=True):
         print(f"  {name:20}{np.median(each):9,.1f}{np.percentile(each, 95):9,.1f} ms", flush=True)
-    return dict(zip(works, np.median(times, axis=0), strict=True))
 
 
 def common_queries(library, draw):

@@ -1,20 +1,17 @@
-"""A synthetic library some multiple of the real one's size, beside the real one: build, updates and queries.
+"""A synthetic library some multiple of the real one's size, beside the real one: its build and its updates.
 
-    python benchmarks/scale.py REAL... --multiple N --work FOLDER [--parts build update queries] [--memory 3GB]
+    python benchmarks/scale.py REAL... --multiple N --work FOLDER [--parts build update] [--memory 3GB]
 
-The work folder keeps the generated files and the libraries. The part `build` makes both libraries anew, and the other
-parts use those that are there. Updates go into copies. Give each set of real files a work folder of its own.
+The work folder keeps the generated files and the libraries. The part `build` makes both libraries anew, and `update`
+uses copies of those that are there. Give each set of real files a work folder of its own.
 """
 
-import random
 import shutil
 import tempfile
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-import medphrase
-import queries
 import synthetic
 from measuring import (
     arguments_for,
@@ -29,8 +26,7 @@ from measuring import (
 )
 from synthetic_records import Records
 
-PARTS = ("files", "build", "update", "queries")
-THEME_HITS = 1000
+PARTS = ("files", "build", "update")
 
 
 def show(name, real, large, style=",.1f"):
@@ -116,41 +112,6 @@ class Comparison:
         show("the slowest, seconds", *(max(run.seconds for run in each) for each in runs), ".2f")
         show("peak memory, MB", *(max(run.resident for run in each) / 1e6 for each in runs))
 
-    def queries(self):
-        """The same texts go to both. For themes, each library gives 1,000 of its own citations with abstracts."""
-        draw = random.Random(0)
-        with (
-            medphrase.open(self.folders[0], server="none") as real,
-            medphrase.open(self.folders[1], server="none") as large,
-        ):
-            texts = queries.common_queries(real, draw)
-            samples = {library: _samples(library, draw) for library in (real, large)}
-            tests = {
-                "Suggest": (queries.prefixes_of(texts, draw), lambda library, prefix: library.suggest(prefix)),
-                "Search with facets": (texts, queries.search_with_facets),
-                f"Themes of {THEME_HITS:,} hits": (
-                    range(len(samples[real])),
-                    lambda library, number: queries.themes_of(library, samples[library][number]),
-                ),
-            }
-            print()
-            medians = {
-                title: queries.report(title, cases, real=partial(work, real), synthetic=partial(work, large))
-                for title, (cases, work) in tests.items()
-            }
-            self._heading("Queries, median")
-            show(
-                "hits", *(median(each.search(text, limit=0).total for text in texts) for each in (real, large)), ",.0f"
-            )
-            for title, pair in medians.items():
-                show(f"{title}, ms", *pair.values())
-
-
-def _samples(library, draw):
-    pmids = [hit.pmid for hit in library.search("hasabstract", limit=10_000).hits]
-    size = min(THEME_HITS, len(pmids))
-    return [queries.clause_of(library, draw.sample(pmids, size)) for _ in range(queries.THEME_RUNS[THEME_HITS])]
-
 
 def main():
     parser = arguments_for(__doc__)
@@ -171,14 +132,11 @@ def main():
         parser.error(f"{arguments.work} has no libraries for this multiple. Run the part `build` first.")
 
     print(machine(), *options, flush=True)
-    if parts != {"queries"}:
-        comparison.write_files(arguments.updates)
+    comparison.write_files(arguments.updates)
     if "build" in parts:
         comparison.build(arguments.vocabulary, arguments.one_worker)
     if "update" in parts:
         comparison.update()
-    if "queries" in parts:
-        comparison.queries()
 
 
 if __name__ == "__main__":
