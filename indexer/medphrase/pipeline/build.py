@@ -40,7 +40,7 @@ from medphrase.store.statistics import min_df_for
 
 _log = logging.getLogger(__name__)  # unless the caller sets up logging, its warnings go to standard error
 
-_UPGRADE_RATE = 700  # citations a second on each worker: the stages after reading, in the benchmark of a build
+_UPGRADE_RATE = 500  # citations a second on each worker: the stages after reading, in the benchmark of a build
 _TOTALS = ("added", "revised", "deleted", "skipped", "files_applied", "files_already_loaded")
 _DEFERRED = "A new year's baseline is coming in, and the engine keeps the old year until `medphrase sync` has it whole."
 
