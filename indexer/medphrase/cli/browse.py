@@ -24,7 +24,19 @@ from medphrase import (
     theme_levels,
 )
 from medphrase.cli import options
-from medphrase.cli.output import BOLD, PLAIN, counted, joined, marked, print_error, show, show_each, wrapped, write_text
+from medphrase.cli.output import (
+    BOLD,
+    PLAIN,
+    counted,
+    counted_records,
+    joined,
+    marked,
+    print_error,
+    show,
+    show_each,
+    wrapped,
+    write_text,
+)
 
 _TITLES_SHOWN, _ERRORS_SHOWN = 2, 10
 _HOW_TO_OPEN = (
@@ -71,7 +83,7 @@ def facets(library: str | None, server: str | None, index_name: str | None, as_j
 def _facets(result: Facets, order: str, is_medline: bool) -> Iterator[str]:
     if result.interpretation:
         yield wrapped(result.interpretation)
-    yield wrapped(f"{_hits(result.total, is_medline)} for {result.translation}")
+    yield wrapped(f"{counted_records(result.total, is_medline)} for {result.translation}")
     tables: dict[str, Sequence[FacetRow | PhraseRow]] = {
         f"Phrases, most {'frequent' if order == 'count' else order} first (narrow with --phrase)": result.phrases,
         "MeSH headings": result.mesh,
@@ -99,10 +111,6 @@ def suggest(library: str | None, server: str | None, index_name: str | None, as_
 
 def _completions(rows: Sequence[Completion]) -> Iterator[str]:
     return _counts(rows, max(row.count for row in rows)) if rows else iter(["No phrase matches."])
-
-
-def _hits(count: int, is_medline: bool) -> str:
-    return counted(count, "citation" if is_medline else "document")
 
 
 def _counts(rows: Sequence[FacetRow | PhraseRow | Completion], largest: int) -> Iterator[str]:
@@ -162,7 +170,7 @@ def _themes(result: Themes, is_medline: bool = False) -> Iterator[str]:
     if result.interpretation:
         yield wrapped(result.interpretation)
     is_indexed = bool(result.other)  # or else its themes can't be opened
-    total = _hits(result.total, is_medline)
+    total = counted_records(result.total, is_medline)
     yield wrapped(f"{total} for {result.translation}" if result.translation else total)
     if result.shared:
         yield wrapped(f"Most are on: {'; '.join(result.shared)}")
@@ -218,7 +226,7 @@ def _phrase_reports(reports: Sequence[PhraseReport], is_medline: bool) -> Iterat
         if report.quality is not None:
             yield f"  Quality {report.quality:.2f}"
         if report.occurrences is not None and report.citations is not None:
-            yield f"  {counted(report.occurrences, 'occurrence')} in {_hits(report.citations, is_medline)}"
+            yield f"  {counted(report.occurrences, 'occurrence')} in {counted_records(report.citations, is_medline)}"
         yield from (wrapped(warning, "  ") for warning in report.warnings)
         if report.variants:
             yield wrapped(report.label, "  Label: ", "    ")

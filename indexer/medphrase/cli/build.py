@@ -9,7 +9,7 @@ import click
 import medphrase
 from medphrase import Enrichment, Status, Summary, Verification
 from medphrase.cli import options
-from medphrase.cli.output import counted, show, show_summary, wrapped
+from medphrase.cli.output import counted, counted_records, show, show_summary, wrapped
 
 _FILES_SHOWN = 20
 
@@ -129,7 +129,7 @@ def _last_rescore(state: Status) -> str:
     scoring = state.scoring
     if not scoring.date:
         return "not yet"
-    held = counted(scoring.citations, "document" if state.enriched else "citation")
+    held = counted_records(scoring.citations, not state.enriched)
     age = f"{scoring.date}, with {held}; {scoring.changed:,} changed since"
     command = "enrich" if state.enriched else "index"
     return f"{age}. A rescore is due: run `medphrase {command} --rescore`" if scoring.rescore_due else age

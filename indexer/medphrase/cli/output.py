@@ -105,6 +105,10 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def counted_records(count: int, is_medline: bool) -> str:
+    return counted(count, "citation" if is_medline else "document")
+
+
 def joined(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part)
 

@@ -25,6 +25,7 @@ from medphrase.cli.output import (
     BOLD,
     PLAIN,
     counted,
+    counted_records,
     joined,
     marked,
     print_error,
@@ -153,7 +154,7 @@ def _hits(result: SearchResult, offset: int, is_enriched: bool = False) -> Itera
     searched = f"line {result.lines[-1].line}: " if result.lines else ""
     if result.lines:
         yield ""
-    total = counted(result.total, "document" if is_enriched else "citation")
+    total = counted_records(result.total, not is_enriched)
     is_long = result.lines and len(result.translation) > _MAX_TRANSLATION  # it would push the lines off the screen
     translation = f"{result.translation[:_MAX_TRANSLATION]}… (--json has it all)" if is_long else result.translation
     yield wrapped(f"{total} for {searched}{translation}")
