@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from medphrase.citation import IndexedCitation
 from medphrase.engines.clauses import AllOf, Clause
@@ -53,8 +54,10 @@ class Suggester:
             for concept in concepts
         }
 
+        seeds_in = cache(lambda clause: counter.matched(clause, pmids))
+
         def matched(additions: Additions) -> set[str]:
-            return counter.matched(counter.clause(expanded(tree, additions)), pmids) if pmids else set()
+            return seeds_in(counter.clause(expanded(tree, additions))) if pmids else set()
 
         # Each concept in turn must let the seeds through, given the terms for earlier ones, and if later ones did too.
         opened = {place: nodes for each in concepts for place, nodes in each.expanded_by([EVERYTHING]).items()}
