@@ -83,6 +83,18 @@ def test_it_stops_in_mid_build(nlm, sync):
     assert sync().citations == 2000
 
 
+def test_it_stops_with_status_0_inside_generated_code():
+    """As when the signal comes during an import that defines a dataclass."""
+    Path("service.py").write_text(
+        "import signal\n"
+        "from medphrase.cli.watch import as_service\n"
+        "with as_service():\n"
+        "    exec('signal.raise_signal(signal.SIGTERM)')\n"
+    )
+    done = subprocess.run([sys.executable, "-m", "service"], capture_output=True, text=True)
+    assert done.returncode == 0 and "Stopped." in done.stderr
+
+
 def test_the_log_tells_when_readers_get_the_work_of_an_earlier_round(nlm, sync, caplog, monkeypatch):
     def refuse(*_):
         raise ServerError("Down.")

@@ -18,6 +18,10 @@ log = logging.getLogger("medphrase.nlm")  # to which `sync` reports its events
 FIRST_RETRY = 60.0  # seconds after a round that failed. It doubles, up to the interval
 
 
+class _Stopped(KeyboardInterrupt):
+    """If a plain KeyboardInterrupt passes through `exec`, CPython ends by SIGINT, even after it was caught."""
+
+
 class _OneLineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return _CONTROLS.sub(" ", super().format(record))
@@ -37,7 +41,7 @@ def as_service() -> Iterator[None]:
             deadline = threading.Timer(_GRACE, os._exit, [0])
             deadline.daemon = True
             deadline.start()
-            raise KeyboardInterrupt
+            raise _Stopped
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
     try:
